@@ -1,0 +1,1 @@
+"""Who does which task: the model, planner, policies, simulator and training. No Django."""

@@ -1,0 +1,152 @@
+"""The assignment problem as arrays: the tasks, the workers and a campaign's rules.
+
+Times are seconds since the Unix epoch, distances kilometres, money the campaign's currency.
+Needs only numpy, so the web process can import it.
+"""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+MAX_SKILLS = 63  # skills are the bits of an int64
+UNLIMITED = 2**31 - 1
+VALUE_PER_REWARD = 1.5
+
+
+def column(low: float, high: float, *, default: float | None = None, dtype: type = float) -> Any:
+    """Declares a column with its valid range. One whose default is NaN may hold NaN."""
+    return field(metadata={"low": low, "high": high, "default": default, "dtype": dtype})
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Equally long arrays, one row per thing."""
+
+    lat: Floats = column(-90, 90)
+    lon: Floats = column(-180, 180)
+
+    @classmethod
+    def of(cls, **given: ArrayLike) -> Self:
+        """Builds checked columns. Scalars are repeated, and optional columns may be left out."""
+        if unknown := given.keys() - {spec.name for spec in fields(cls)}:
+            raise ValueError(f"{cls.__name__} have no column {min(unknown)}")
+        rows, columns = np.size(given["lat"]), {}
+        for spec in fields(cls):
+            values = given.get(spec.name, spec.metadata["default"])
+            if values is None:
+                raise ValueError(f"{cls.__name__} need the column {spec.name}")
+            columns[spec.name] = np.full(rows, values, spec.metadata["dtype"])
+        table = cls(**columns)
+        table.check()
+        return table
+
+    def check(self) -> None:
+        for spec in fields(self):
+            values = getattr(self, spec.name)
+            low, high, default = (spec.metadata[key] for key in ("low", "high", "default"))
+            valid = (values >= low) & (values <= high)
+            if default is not None and math.isnan(default):
+                valid |= np.isnan(values)
+            self.require(valid, f"{spec.name} must be a number from {low:g} to {high:g}")
+
+    def require(self, valid: Bools, rule: str) -> None:
+        if not valid.all():
+            raise ValueError(f"{type(self).__name__.lower()}, row {valid.argmin() + 1}: {rule}")
+
+    def __len__(self) -> int:
+        return len(self.lat)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Tasks(Columns):
+    published: Floats = column(-1e11, 1e12, default=0)
+    opens: Floats = column(-1e11, 1e12)
+    closes: Floats = column(-1e11, 1e12)  # the latest start
+    duration: Floats = column(0, 1e9)
+    reward: Floats = column(0, 1e12)
+    value: Floats = column(0, 1e13)
+    slots: Ints = column(0, 1000, default=1, dtype=np.int64)  # readings still wanted
+    skills: Ints = column(0, 2**MAX_SKILLS - 1, default=0, dtype=np.int64)
+
+    def check(self) -> None:
+        super().check()
+        self.require(self.opens <= self.closes, "the window closes before it opens")
+
+
+@dataclass(frozen=True)
+class Workers(Columns):
+    """Workers as the planner sees them: where and when their next leg can start.
+
+    For one who holds stops, that is the last held stop's site and the time that it ends.
+    """
+
+    start: Floats = column(-1e11, 1e12)
+    end: Floats = column(-1e11, 1e12)
+    speed_kmh: Floats = column(0.01, 2000)
+    cost_per_km: Floats = column(0, 1e12)
+    noise_m: Floats = column(0, 1e5, default=0)  # Laplace scale of lat and lon; 0 at a site
+    held: Floats = column(0, 1e9, default=0)  # seconds of unfinished work already held
+    skills: Ints = column(0, 2**MAX_SKILLS - 1, default=0, dtype=np.int64)
+    max_tasks: Ints = column(0, UNLIMITED, default=UNLIMITED, dtype=np.int64)  # still to take
+    max_leg_km: Floats = column(0, math.inf, default=math.inf)
+    end_lat: Floats = column(-90, 90, default=math.nan)
+    end_lon: Floats = column(-180, 180, default=math.nan)
+    # Offers made from this noisy point in the last day that were not accepted.
+    unaccepted: Ints = column(0, UNLIMITED, default=0, dtype=np.int64)
+
+    def check(self) -> None:
+        super().check()
+        self.require(
+            np.isnan(self.end_lat) == np.isnan(self.end_lon), "end_lat and end_lon go together"
+        )
+
+
+@dataclass(frozen=True)
+class Rules:
+    paid: bool = True  # if not, nobody need profit, and only max_leg_km limits a leg
+    detour: float = 1.0  # street distance over great-circle distance
+    queue_cost: float = 0.0  # per hour of unfinished work already held
+    min_pay: float = 0.0  # least reward less cost at every stop
+    publisher_weight: float = 1.0  # λ1
+    worker_weight: float = 1.0  # λ2
+    budget: float = math.inf  # what is neither spent nor reserved
+
+    def __post_init__(self) -> None:
+        for name in ("queue_cost", "min_pay", "publisher_weight", "worker_weight"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise ValueError(f"{name} must be a number, zero or more")
+        if not 1 <= self.detour <= 10:
+            raise ValueError("detour must be from 1 to 10")
+        if not self.budget >= 0:
+            raise ValueError("budget must be a number, zero or more")
+
+
+def no_pairs() -> Ints:
+    return np.empty((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Pools:
+    """All that a policy may know at one moment."""
+
+    tasks: Tasks
+    workers: Workers
+    rules: Rules = Rules()
+    now: float = -math.inf  # nobody sets off earlier
+    # (worker, task) rows that must not be paired: the worker holds, did or let go of the task.
+    barred: Ints = field(default_factory=no_pairs)
+    # Tasks published in the last RECENT_SECONDS, taken or not: where and how fast work appears.
+    recent: Tasks | None = None
+
+
+RECENT_SECONDS = 3 * 3600

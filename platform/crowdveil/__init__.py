@@ -1,0 +1,1 @@
+"""Crowdveil's server: the Django project, its apps and its commands."""

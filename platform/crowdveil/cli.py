@@ -1,0 +1,73 @@
+"""The `crowdveil` command.
+
+Only the chosen command's module is imported, so that none waits for Django, numba or torch
+unless it uses them. Any other name goes to Django's management commands.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+COMMANDS = {
+    "demo": "Play a day of the whole system with simulated phones",
+    "serve": "Run the web server, the Celery worker and the schedule",
+    "plan": "Make one plan for tasks and workers that are all known",
+    "simulate": "Play a live day under a policy",
+    "scenario": "Write a day of tasks and workers, from a synthetic city or from check-ins",
+    "train": "Train a pricing policy",
+    "preview": "Print the tasks in a file as they would be imported",
+    "offload": "Solve one slot of the offloading game",
+    "train-exits": "Train an early-exit network on a folder of labelled photos",
+    "bench": "Run a benchmark (checkout only)",
+    "test": "Run the tests (checkout only)",
+}
+
+
+def main() -> int:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdveil.settings")
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in ("-h", "--help"):
+        print(overview())
+        return 0
+    try:
+        return run_own(name, arguments) if name in COMMANDS else run_django()
+    except BrokenPipeError:
+        # Whoever read our output, such as `head`, has enough. Keep the final flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except ValueError as error:
+        cause = str(error)
+    except KeyboardInterrupt:
+        return 130
+    print(f"crowdveil {name}: {cause}", file=sys.stderr)
+    return 1
+
+
+def overview() -> str:
+    lines = [f"  {name:<13}{summary}" for name, summary in COMMANDS.items()]
+    return "\n".join(
+        [
+            "usage: crowdveil COMMAND [--help]\n",
+            *lines,
+            "\nDjango's commands, such as migrate and changepassword, work too: `help` lists them.",
+        ]
+    )
+
+
+def run_own(name: str, arguments: list[str]) -> int:
+    command = import_module(f"crowdveil.commands.{name.replace('-', '_')}")
+    parser = argparse.ArgumentParser(prog=f"crowdveil {name}", description=COMMANDS[name])
+    command.configure(parser)
+    if name == "test":  # its options are pytest's
+        return command.run(argparse.Namespace(pytest=arguments))
+    return command.run(parser.parse_args(arguments))
+
+
+def run_django() -> int:
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["crowdveil", *sys.argv[1:]])
+    return 0
