@@ -1,0 +1,25 @@
+"""A real Chromium for the tests that drive pages."""
+
+import shutil
+
+import pytest
+
+NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# Whatever a page asks for, no name but loopback resolves.
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Module scope, so that Playwright's event loop is gone before other tests run."""
+    program = next(filter(None, map(shutil.which, NAMES)), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH: install it to run the browser tests")
+    from playwright.sync_api import sync_playwright
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Django mistakes Playwright's event loop for async code and would refuse queries.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        chromium = playwright.chromium.launch(executable_path=program, args=[LOOPBACK_ONLY])
+        yield chromium
+        chromium.close()
