@@ -2,7 +2,7 @@
 
 For two true positions d metres apart, the probability of any output differs by at most
 exp(d / scale). That holds for one draw only: fresh draws from one place average away, which is
-what `privacy.places` prevents. `static/privacy/sampler.js` is the same function in JavaScript.
+what `privacy.places` prevents. `sampler.js` is the same function in JavaScript.
 """
 
 import math
@@ -69,3 +69,10 @@ def snap(lat: float, lon: float) -> tuple[int, int]:
     lat_e3 = math.floor(CELLS_PER_DEGREE * lat + 0.5)
     lon_e3 = math.floor(CELLS_PER_DEGREE * lon + 0.5)
     return lat_e3, (lon_e3 + half_turn) % (2 * half_turn) - half_turn
+
+
+def distance_m(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
+    phi1, phi2 = math.radians(lat1), math.radians(lat2)
+    across = math.cos(phi1) * math.cos(phi2) * math.sin(math.radians(lon2 - lon1) / 2) ** 2
+    haversine = math.sin((phi2 - phi1) / 2) ** 2 + across
+    return 2 * EARTH_RADIUS_M * math.asin(min(1, math.sqrt(haversine)))
