@@ -1,0 +1,70 @@
+"""Making a campaign and changing its settings."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.roles import Role
+from crowdveil.problems import Code, Problem
+
+SETTINGS = {
+    "About": ["name", "description", "contact", "time_zone"],
+    "Money": ["paid", "currency", "budget", "min_pay", "cost_per_km"],
+    "Privacy and review": ["least_privacy", "retention_days", "auto_approve"],
+    "Defaults for new tasks": [
+        *("starts_on", "ends_on", "default_opens", "default_closes"),
+        *("default_duration_min", "default_readings", "default_reward"),
+    ],
+    "Dispatch": [
+        *("publisher_weight", "worker_weight", "queue_cost", "max_leg_km"),
+        *("detour", "round_seconds", "lead_minutes"),
+    ],
+}
+SETTING_NAMES = [name for names in SETTINGS.values() for name in names]
+FIXED_ONCE_LIVE = ("paid", "currency")  # offers and the ledger are in these terms
+BELOW_COMMITTED = "The budget cannot be less than what is already spent or reserved."
+
+
+@transaction.atomic
+def create_campaign(*, owner: User, settings: dict[str, Any]) -> Campaign:
+    campaign = Campaign(**settings)
+    _check(campaign)
+    campaign.save()
+    campaign.memberships.create(user=owner, role=Role.OWNER)
+    return campaign
+
+
+def change_settings(*, campaign: Campaign, settings: dict[str, Any]) -> Campaign:
+    """Writes only what differs, so that it undoes nobody's change of state or policy."""
+    campaign = Campaign.objects.get(pk=campaign.pk)
+    changes = {name: new for name, new in settings.items() if new != getattr(campaign, name)}
+    for name, new in changes.items():
+        if name in FIXED_ONCE_LIVE and campaign.state != Campaign.State.DRAFT:
+            raise Problem(Code.CONFLICT, "This is fixed once a campaign has gone live.", field=name)
+        setattr(campaign, name, new)
+    _check(campaign)
+    try:
+        campaign.save(update_fields=list(changes))
+    except IntegrityError:  # a round reserved the difference just now
+        raise Problem(Code.INVALID, BELOW_COMMITTED, field="budget") from None
+    return campaign
+
+
+def _check(campaign: Campaign) -> None:
+    try:
+        campaign.clean_fields()
+    except ValidationError as error:
+        errors = {name: " ".join(causes) for name, causes in error.message_dict.items()}
+        raise Problem(Code.INVALID, errors=errors) from None
+    errors = {}
+    if (campaign.budget_left or 0) < 0:
+        errors["budget"] = BELOW_COMMITTED
+    if campaign.starts_on and campaign.ends_on and campaign.ends_on < campaign.starts_on:
+        errors["ends_on"] = "The last day comes before the first."
+    if not (campaign.publisher_weight or campaign.worker_weight):
+        errors["worker_weight"] = "With both weights at zero, no task is worth offering."
+    if errors:
+        raise Problem(Code.INVALID, errors=errors)

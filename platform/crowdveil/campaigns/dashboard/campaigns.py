@@ -1,0 +1,50 @@
+"""The list of a publisher's campaigns, a new one, and its settings."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from crowdveil.campaigns.configuration import change_settings, create_campaign
+from crowdveil.campaigns.dashboard.access import campaign_page, paginate, signed_in
+from crowdveil.campaigns.dashboard.campaign_forms import NewCampaignForm, SettingsForm
+from crowdveil.campaigns.dashboard.forms import posted, reporting
+from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.roles import Role
+
+
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    counted = Q(campaign__tasks__cancelled=False)
+    memberships = (
+        signed_in(request)
+        .memberships.select_related("campaign")
+        .annotate(
+            tasks=Count("campaign__tasks", filter=counted),
+            done=Count("campaign__tasks", filter=Q(campaign__tasks__state="done")),
+        )
+        .order_by("-campaign_id")
+    )
+    return render(request, "dashboard/home.html", {"page": paginate(request, memberships)})
+
+
+@login_required
+def new(request: HttpRequest) -> HttpResponse:
+    form = posted(request, NewCampaignForm, campaign=Campaign())
+    if form.is_valid():
+        with reporting(request, form):
+            campaign = create_campaign(owner=signed_in(request), settings=form.cleaned_data)
+            return redirect("dashboard:overview", campaign.pk)
+    return render(request, "dashboard/new_campaign.html", {"form": form})
+
+
+@campaign_page(Role.OWNER)
+def settings(request: HttpRequest, campaign: Campaign) -> HttpResponse:
+    form = posted(request, SettingsForm, campaign=campaign)
+    if form.is_valid():
+        with reporting(request, form):
+            change_settings(campaign=campaign, settings=form.cleaned_data)
+            messages.success(request, "The settings are saved.")
+            return redirect("dashboard:settings", campaign.pk)
+    return render(request, "dashboard/settings.html", {"campaign": campaign, "form": form})

@@ -1,0 +1,27 @@
+"""Who may do what in a campaign. Pages and endpoints both come through `membership_for`."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+
+from crowdveil.campaigns.models import Membership
+
+Role = Membership.Role
+RANKS = [Role.VIEWER, Role.REVIEWER, Role.OWNER]
+
+
+def allows(membership: Membership, role: str) -> bool:
+    return RANKS.index(Role(membership.role)) >= RANKS.index(Role(role))
+
+
+def membership_for(user: User, campaign_id: int, role: Role) -> Membership:
+    """To an outsider, a campaign that exists looks the same as one that does not."""
+    memberships = Membership.objects.select_related("campaign")
+    membership = memberships.filter(user=user, campaign_id=campaign_id).first()
+    if membership is None:
+        raise Http404("You are in no such campaign.")
+    if not allows(membership, role):
+        raise PermissionDenied(
+            f"This takes the {role} role, and you are a {membership.role} of this campaign."
+        )
+    return membership
