@@ -1,0 +1,1 @@
+"""The publishers' side: campaigns, tasks, readings, money and the dashboard."""

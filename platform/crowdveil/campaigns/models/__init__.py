@@ -1,0 +1,25 @@
+from crowdveil.campaigns.models.access import ApiKey, ColleagueInvitation, JoinCode, Membership
+from crowdveil.campaigns.models.campaign import Campaign, FormVersion, PolicyVersion, Privacy
+from crowdveil.campaigns.models.job import Job
+from crowdveil.campaigns.models.money import Account, LedgerEntry, PayoutBatch
+from crowdveil.campaigns.models.readings import Photo, Reading
+from crowdveil.campaigns.models.tasks import Site, Task
+
+__all__ = [
+    "Account",
+    "ApiKey",
+    "Campaign",
+    "ColleagueInvitation",
+    "FormVersion",
+    "Job",
+    "JoinCode",
+    "LedgerEntry",
+    "Membership",
+    "PayoutBatch",
+    "Photo",
+    "PolicyVersion",
+    "Privacy",
+    "Reading",
+    "Site",
+    "Task",
+]

@@ -1,0 +1,76 @@
+"""Who may enter a campaign: publishers by role or key, workers by code."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from crowdveil.campaigns.models.campaign import Campaign
+from crowdveil.tokens import new_code
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        REVIEWER = "reviewer"
+        VIEWER = "viewer"
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("campaign", "user", name="one_role_per_campaign")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+class ColleagueInvitation(models.Model):
+    """Deleted when it is used."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="colleague_invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Membership.Role)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class ApiKey(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys")
+    name = models.CharField(max_length=100)
+    prefix = models.CharField(max_length=12)  # enough to tell keys apart
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class JoinCode(models.Model):
+    """A campaign's public join link or, if single-use, one worker's invitation.
+
+    It does not record who used it, or when: a label such as a name must not lead to a worker.
+    """
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="join_codes")
+    code = models.CharField(max_length=20, unique=True, default=new_code, editable=False)
+    single_use = models.BooleanField(default=False)
+    label = models.CharField(max_length=100, blank=True)
+    skills = models.JSONField(default=list, blank=True)
+    used = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.label or "Join code"
+
+    @property
+    def path(self) -> str:
+        """The code is a fragment, which browsers send to no server and so to no log."""
+        return f"/app/#join={self.code}"

@@ -1,0 +1,170 @@
+"""A campaign, and the versions of its form and of its policy."""
+
+from datetime import datetime, time
+from decimal import Decimal
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models, transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from crowdveil.campaigns.models.base import ZERO, Counted, between, check, in_cents, money
+
+FIRST_FORM = [{"key": "note", "label": "Note", "type": "text", "required": False}]
+
+
+class Privacy(models.TextChoices):
+    """The phones' presets, from least noise to most."""
+
+    LIGHT = "light"
+    STANDARD = "standard"
+    STRONG = "strong"
+
+
+def known_time_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValidationError("Enter a time zone such as Europe/London.") from None
+
+
+class Campaign(Counted):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        LIVE = "live"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True, max_length=5000)
+    contact = models.CharField(max_length=200, blank=True)  # whom workers can ask
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT, db_index=True)
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[known_time_zone])
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    paid = models.BooleanField(default=True)
+    currency = models.CharField(
+        max_length=3,
+        default="EUR",
+        validators=[RegexValidator(r"^[A-Z]{3}\Z", "Enter three capitals, such as EUR.")],
+    )
+    budget = money(null=True, blank=True)  # none: no limit
+    reserved = money(default=ZERO, editable=False)  # by open offers and unreviewed readings
+    spent = money(default=ZERO, editable=False)  # credited to workers
+
+    min_pay = money(default=ZERO)
+    cost_per_km = money(default=Decimal("0.30"))  # unless a check-in gives its own
+    queue_cost = money(default=ZERO)  # per hour of unfinished work that a worker holds
+    publisher_weight = models.FloatField(default=1, validators=between(0, 100))
+    worker_weight = models.FloatField(default=1, validators=between(0, 100))
+    detour = models.FloatField(default=1.3, validators=between(1, 10))
+    max_leg_km = models.FloatField(default=3, validators=between(0.01, 20_000))  # when unpaid
+    round_seconds = models.PositiveIntegerField(default=60, validators=between(10, 3600))
+    lead_minutes = models.PositiveIntegerField(default=10, validators=between(1, 1440))
+
+    policy = models.CharField(max_length=40, default="ppo")
+    policy_version = models.ForeignKey(  # none: the shipped weights
+        "PolicyVersion", models.RESTRICT, null=True, blank=True, related_name="+"
+    )
+    previous_policy = models.CharField(max_length=40, blank=True)
+    previous_policy_version = models.ForeignKey(
+        "PolicyVersion", models.RESTRICT, null=True, blank=True, related_name="+"
+    )
+
+    least_privacy = models.CharField(max_length=10, choices=Privacy, default=Privacy.LIGHT)
+    retention_days = models.PositiveIntegerField(default=30, validators=between(2, 365))
+    auto_approve = models.BooleanField(default=False)
+
+    # What fills the gaps in an imported file. Dates and times are local.
+    default_reward = money(default=Decimal("2.00"))
+    default_duration_min = models.PositiveIntegerField(default=5, validators=between(0, 1440))
+    default_readings = models.PositiveIntegerField(default=1, validators=between(1, 1000))
+    default_opens = models.TimeField(default=time(8))
+    default_closes = models.TimeField(default=time(20))
+    starts_on = models.DateField(null=True, blank=True)
+    ends_on = models.DateField(null=True, blank=True)
+
+    clock = models.DateTimeField(null=True, editable=False)  # only the demo sets it: see `now`
+
+    counters = ("reserved", "spent", "clock")
+
+    class Meta:
+        constraints = [
+            check("campaign_money_not_negative", reserved__gte=0, spent__gte=0),
+            check(
+                "campaign_within_budget",
+                Q(budget=None) | Q(budget__gte=in_cents(F("reserved") + F("spent"))),
+                message="The budget cannot be less than what is already spent or reserved.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        is_new = self._state.adding
+        with transaction.atomic():
+            super().save(*args, **options)
+            if is_new:
+                self.forms.create(version=1, fields=FIRST_FORM)
+
+    def now(self) -> datetime:
+        """The time by which this campaign's windows, shifts and offers run.
+
+        The one seam for the demo, which moves its campaign's clock by hand. It is stored with
+        the campaign, so that no setting and no other campaign can move a real one's.
+        """
+        return self.clock or timezone.now()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def budget_left(self) -> Decimal | None:
+        return None if self.budget is None else self.budget - self.reserved - self.spent
+
+    def current_form(self) -> "FormVersion":
+        return self.forms.latest("version")
+
+
+class FormVersion(models.Model):
+    """Never edited: a change makes the next version, so that older readings stay valid."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="forms")
+    version = models.PositiveIntegerField()
+    fields = models.JSONField()  # see campaigns/form_schema.py
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("campaign", "version", name="form_version_once")]
+
+    def __str__(self) -> str:
+        return f"Form version {self.version}"
+
+
+class PolicyVersion(models.Model):
+    """Weights that a publisher uploaded or that were learned from the campaign's logs."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="policy_versions")
+    name = models.CharField(max_length=40)  # of the policy that the weights fit
+    version = models.CharField(max_length=64)  # a short hash of the weights
+    weights = models.BinaryField()  # safetensors
+    note = models.CharField(max_length=200, blank=True)
+    evidence = models.JSONField(default=dict, blank=True)  # such as a candidate's estimated gain
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("campaign", "name", "version", name="policy_version_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"

@@ -1,0 +1,66 @@
+"""What workers sent. A reading names no worker: only its offer does, and that is purged."""
+
+import uuid
+
+from django.db import models
+
+from crowdveil.campaigns.models.base import ZERO, check, money
+from crowdveil.campaigns.models.campaign import Campaign, FormVersion
+from crowdveil.campaigns.models.tasks import Task
+
+
+class Reading(models.Model):
+    class State(models.TextChoices):
+        SUBMITTED = "submitted"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        SURPLUS = "surplus"  # came late, when its slot or its reward was gone
+
+    uuid = models.UUIDField(unique=True, default=uuid.uuid4)  # chosen by the phone
+    digest = models.CharField(max_length=64)  # of what was sent, to tell a retry from a clash
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="readings")
+    task = models.ForeignKey(Task, models.RESTRICT, related_name="readings")
+    form = models.ForeignKey(FormVersion, models.RESTRICT, related_name="readings")
+    answers = models.JSONField(default=dict)
+    taken_at = models.DateTimeField()
+    received_at = models.DateTimeField()
+    late = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=10, choices=State, default=State.SUBMITTED)
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+    review_note = models.CharField(max_length=500, blank=True)
+    reward = money(default=ZERO)
+    reserved = models.BooleanField(default=False)  # the budget holds its reward until review
+    credited = models.BooleanField(default=False)  # its reward is in the ledger
+
+    form_seconds = models.FloatField(null=True, blank=True)  # how long the form was open
+    worker_class = models.CharField(max_length=20, blank=True)  # the travel mode
+    labels = models.JSONField(default=dict, blank=True)  # from edge inference, by photo field
+
+    class Meta:
+        constraints = [
+            check("reading_paid_once", ~models.Q(reserved=True, credited=True)),
+            check("reading_reward_not_negative", reward__gte=0),
+        ]
+        indexes = [models.Index(fields=["campaign", "state", "id"], name="reading_by_state")]
+
+    def __str__(self) -> str:
+        return str(self.uuid)
+
+
+def photo_path(photo: "Photo", filename: str) -> str:
+    return f"photos/{photo.reading.campaign_id}/{uuid.uuid4().hex}.jpg"
+
+
+class Photo(models.Model):
+    """Always a JPEG that the server encoded itself, with no metadata."""
+
+    reading = models.ForeignKey(Reading, models.CASCADE, related_name="photos")
+    field = models.CharField(max_length=40)  # the key of the form's field
+    file = models.FileField(upload_to=photo_path)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("reading", "field", name="one_photo_per_field")]
+
+    def __str__(self) -> str:
+        return self.field

@@ -1,0 +1,44 @@
+"""Keeps addresses and secrets out of the logs."""
+
+import ipaddress
+import logging
+import re
+from typing import Any
+
+_MAYBE_ADDRESS = re.compile(
+    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w)|(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?!\w)",
+    re.IGNORECASE,
+)
+_BEARER = re.compile(r"(?<=Bearer )\S+", re.IGNORECASE)
+# A long run of letters that mixes in digits, or capitals after small letters. No word does.
+_MAYBE_TOKEN = re.compile(r"[A-Za-z0-9_-]{24,}")
+_QUERY = re.compile(r"(/[^\s?]*)\?\S+")
+
+
+class DiscreetFormatter(logging.Formatter):
+    """Works on the finished text, so it also covers tracebacks and other libraries' messages."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        # Links to invitations and password resets carry their secret in the path.
+        if match := getattr(getattr(record, "request", None), "resolver_match", None):
+            text = text.replace(record.request.path, f"/{match.route}")  # type: ignore[attr-defined]
+        text = _QUERY.sub(r"\1", _BEARER.sub("[secret]", text))
+        return _MAYBE_TOKEN.sub(_hide_token, _MAYBE_ADDRESS.sub(_hide_address, text))
+
+
+def _hide_address(match: re.Match[str]) -> str:
+    try:
+        ipaddress.ip_address(match[0])
+    except ValueError:
+        return match[0]
+    return "[address]"
+
+
+def _hide_token(match: re.Match[str]) -> str:
+    is_a_name = re.fullmatch(r"[a-z_-]+|[A-Z_]+|(?:[A-Z][a-z]{2,})+", match[0])
+    return match[0] if is_a_name else "[secret]"
+
+
+def no_address(request: Any) -> None:
+    """What django-axes is told when it asks where a login came from."""

@@ -1,0 +1,126 @@
+"""Turns every failure of the REST API into an RFC 9457 problem document."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core import exceptions as django_errors
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+from rest_framework import exceptions as api_errors
+from rest_framework.response import Response
+from rest_framework.serializers import as_serializer_error
+from rest_framework.views import set_rollback
+
+from crowdveil.problems import Code, Problem
+
+CONTENT_TYPE = "application/problem+json"
+
+
+def document(problem: Problem) -> dict[str, Any]:
+    code = problem.code.name.lower()
+    return {
+        "type": f"urn:crowdveil:problem:{code}",
+        "code": code,
+        "title": problem.code.title,
+        "status": problem.code.status,
+        "detail": problem.detail,
+        "errors": [{"field": name, "detail": cause} for name, cause in problem.errors.items()],
+    }
+
+
+def field_errors(detail: Any) -> dict[str, str]:
+    """A serializer's nested errors by dotted path, such as `tasks.3.lat`."""
+    return dict(_flatten(detail, ()))
+
+
+def _flatten(detail: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            whole = key in ("non_field_errors", "__all__")
+            yield from _flatten(inner, path if whole else (*path, str(key)))
+    elif isinstance(detail, str):
+        yield ".".join(path) or "body", str(detail)
+    elif all(isinstance(inner, str) for inner in detail):
+        if detail:
+            yield from _flatten(" ".join(detail), path)
+    else:
+        yield from _flatten(dict(enumerate(detail)), path)
+
+
+def as_problem(error: Exception) -> Problem | None:
+    match error:
+        case Problem():
+            return error
+        case api_errors.ValidationError() | django_errors.ValidationError():
+            return Problem(Code.INVALID, errors=field_errors(as_serializer_error(error)))
+        case api_errors.ParseError():
+            return Problem(Code.MALFORMED, str(error.detail))
+        case api_errors.APIException():
+            code = next((code for code in Code if code.status == error.status_code), Code.INVALID)
+            return Problem(code, str(error.detail))
+        case Http404():
+            return Problem(Code.NOT_FOUND)
+        case django_errors.PermissionDenied():
+            return Problem(Code.FORBIDDEN, str(error))
+        case (
+            django_errors.RequestDataTooBig()
+            | django_errors.TooManyFieldsSent()
+            | django_errors.TooManyFilesSent()
+        ):
+            return Problem(Code.TOO_LARGE)
+    return None
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if (problem := as_problem(error)) is None:
+        return None
+    set_rollback()
+    headers = {}
+    if problem.code is Code.NOT_AUTHENTICATED:
+        headers["WWW-Authenticate"] = "Bearer"
+    if wait := getattr(error, "wait", None):
+        headers["Retry-After"] = str(int(wait))
+    return Response(
+        document(problem), problem.code.status, headers=headers, content_type=CONTENT_TYPE
+    )
+
+
+def problem_response(problem: Problem) -> HttpResponse:
+    """For failures outside an API view."""
+    return JsonResponse(document(problem), status=problem.code.status, content_type=CONTENT_TYPE)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem_response(Problem(Code.NOT_FOUND))
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem_response(Problem(Code.SERVER_ERROR))
+    return defaults.server_error(request)
+
+
+def describe_problems(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """Adds the problem document to the OpenAPI schema, as every operation's refusal."""
+    text = {"type": "string"}
+    cause = {"type": "object", "properties": {"field": text, "detail": text}}
+    properties = {
+        "type": text,
+        "code": text | {"enum": [code.name.lower() for code in Code]},
+        "title": text,
+        "status": {"type": "integer"},
+        "detail": text,
+        "errors": {"type": "array", "items": cause},
+    }
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    result.setdefault("components", {}).setdefault("schemas", {})["Problem"] = schema
+    refusal = {
+        "description": "A problem document (RFC 9457)",
+        "content": {CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            operation["responses"].setdefault("4XX", refusal)
+    return result

@@ -1,0 +1,1 @@
+from tests.server.fixtures import campaign, eager_jobs  # noqa: F401
