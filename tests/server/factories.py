@@ -79,14 +79,16 @@ def make_worker(campaign, on_shift=True, lat=LAT, lon=LON, skills=(), **shift):
     return worker
 
 
-def make_offer(task, worker=None, accepted=False, starts_in=timedelta(0)):
+def make_offer(task, worker=None, accepted=False, starts_in=timedelta(0), appointed=False):
     """An offer as a round would commit it, holding a slot and reserving its reward."""
     from crowdveil.dispatch import offering, offers
 
     campaign = task.campaign
     worker = worker or make_worker(campaign)
     start = campaign.now() + starts_in
-    stop = offering.Stop(worker.pk, worker.check_in_id, task.pk, task.reward, start, start)
+    stop = offering.Stop(
+        worker.pk, worker.check_in_id, task.pk, task.reward, start, start, appointed
+    )
     (offer,) = offering.make_offers(campaign=campaign, stops=[stop])
     return offers.accept(worker=worker, offer_id=offer.pk) if accepted else offer
 

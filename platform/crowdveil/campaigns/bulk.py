@@ -1,0 +1,24 @@
+"""Queries on more ids than one statement can carry."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+IDS_PER_QUERY = 10_000
+
+Row = TypeVar("Row", bound=Model)
+
+
+def among(rows: QuerySet[Row], ids: Iterable[int], field: str = "pk") -> Iterator[QuerySet[Row]]:
+    ids = list(ids)
+    for start in range(0, len(ids), IDS_PER_QUERY):
+        yield rows.filter(**{f"{field}__in": ids[start : start + IDS_PER_QUERY]})
+
+
+def update_among(rows: QuerySet[Any], ids: Iterable[int], **changes: Any) -> int:
+    return sum(part.update(**changes) for part in among(rows, ids))
+
+
+def values_among(rows: QuerySet[Any], ids: Iterable[int], *fields: Any) -> list[Any]:
+    return [row for part in among(rows, ids) for row in part.values_list(*fields, named=True)]

@@ -1,0 +1,108 @@
+"""Approving, rejecting and paying for readings.
+
+`readings` is any selection. Each service returns how many of them it changed.
+"""
+
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from crowdveil.campaigns import signals
+from crowdveil.campaigns.bulk import update_among, values_among
+from crowdveil.campaigns.holdings import affords, locked, move_money, move_slots
+from crowdveil.campaigns.ledger import credit
+from crowdveil.campaigns.models import Campaign, Reading, Task
+from crowdveil.campaigns.models.base import ZERO
+from crowdveil.problems import Code, Problem
+
+State = Reading.State
+
+
+def approve_readings(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
+    """A rejected or surplus reading is approved only if its task has a slot free for it."""
+    with locked(campaign) as current:
+        chosen = _rows(current, readings.exclude(state=State.APPROVED))
+        returning = _take_free_slots([row for row in chosen if row.state != State.SUBMITTED])
+        rows = [row for row in chosen if row.state == State.SUBMITTED] + returning
+        if chosen and not rows:
+            raise Problem(Code.CONFLICT, "The task has no slot free for this reading.")
+        _pay(current, rows)
+        return _mark(current, rows, State.APPROVED, note="")
+
+
+def reject_readings(*, campaign: Campaign, readings: QuerySet[Reading], note: str = "") -> int:
+    """Reopens each slot. A reward that was already credited stays with the worker."""
+    with locked(campaign) as current:
+        rows = _rows(current, readings.exclude(state=State.REJECTED))
+        _unreserve(current, rows)
+        move_slots((row.task_id for row in rows if row.state != State.SURPLUS), filled=-1)
+        signals.nudge(campaign.pk)
+        return _mark(current, rows, State.REJECTED, note=note[:500])
+
+
+def pay_surplus(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
+    with locked(campaign) as current:
+        return _pay(current, _rows(current, readings.filter(state=State.SURPLUS)))
+
+
+def pay_unreviewed(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
+    """For readings about to lose the link to their author, who would otherwise go unpaid."""
+    with locked(campaign) as current:
+        return _pay(current, _rows(current, readings.filter(reserved=True)))
+
+
+def forfeit_rewards(*, campaign: Campaign, readings: QuerySet[Reading]) -> None:
+    """For readings whose author leaves before they are reviewed."""
+    with locked(campaign) as current:
+        _unreserve(current, _rows(current, readings.filter(reserved=True)))
+
+
+def block_author(*, reading: Reading) -> None:
+    """Tells the publisher nothing about who that is, or what else they did."""
+    with locked(reading.campaign) as current:
+        authors = Reading.objects.filter(pk=reading.pk).values_list("offer__worker", flat=True)
+        if (worker_id := authors.get()) is None:
+            raise Problem(Code.CONFLICT, "This reading is no longer linked to its author.")
+        signals.author_blocked.send(None, campaign=current, worker_id=worker_id)
+
+
+def _rows(campaign: Campaign, readings: QuerySet[Reading]) -> list[Any]:
+    linked = readings.filter(campaign=campaign).annotate(account=F("offer__worker__account"))
+    fields = ("id", "task_id", "state", "reward", "reserved", "credited", "account")
+    return sorted(set(linked.values_list(*fields, named=True)))
+
+
+def _take_free_slots(rows: list[Any]) -> list[Any]:
+    tasks = Task.objects.filter(cancelled=False)
+    room = F("readings_wanted") - F("held") - F("filled")
+    free = dict(values_among(tasks, {row.task_id for row in rows}, "pk", room))
+    taken = []
+    for row in rows:
+        if free.get(row.task_id):
+            free[row.task_id] -= 1
+            taken.append(row)
+    move_slots((row.task_id for row in taken), filled=1)
+    return taken
+
+
+def _unreserve(campaign: Campaign, rows: list[Any]) -> None:
+    rows = [row for row in rows if row.reserved]
+    update_among(Reading.objects.all(), (row.id for row in rows), reserved=False)
+    move_money(campaign, reserved=-sum((row.reward for row in rows), ZERO))
+
+
+def _pay(campaign: Campaign, rows: list[Any]) -> int:
+    _unreserve(campaign, rows)
+    rows = [row for row in rows if row.reward and row.account and not row.credited]
+    if not affords(campaign, amount := sum((row.reward for row in rows), ZERO)):
+        left = f"{campaign.budget_left} {campaign.currency}"
+        raise Problem(Code.OVER_BUDGET, f"This costs {amount}, and the budget has {left} left.")
+    credit(campaign, ((row.account, row.reward) for row in rows))
+    return update_among(Reading.objects.all(), (row.id for row in rows), credited=True)
+
+
+def _mark(campaign: Campaign, rows: list[Any], state: str, *, note: str) -> int:
+    ids = [row.id for row in rows]
+    signals.readings_reviewed.send(None, reading_ids=ids, state=state)
+    changes = {"state": state, "reviewed_at": campaign.now(), "review_note": note}
+    return update_among(Reading.objects.all(), ids, **changes)

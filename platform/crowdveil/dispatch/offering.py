@@ -1,0 +1,97 @@
+"""Turns the stops that a round decided on into offers."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from django.db.models import F
+
+from crowdveil.campaigns.bulk import values_among
+from crowdveil.campaigns.holdings import affords, locked, move_money, move_slots
+from crowdveil.campaigns.models import Campaign, Task
+from crowdveil.campaigns.models.base import ZERO
+from crowdveil.campaigns.models.tasks import OFFERABLE
+from crowdveil.dispatch.models import Offer, Round
+
+TIME_TO_ANSWER = timedelta(minutes=5)
+LATENESS = timedelta(minutes=30)  # how long after its planned start a stop may begin
+TIME_TO_SEND = timedelta(minutes=10)
+
+
+class Stop(NamedTuple):
+    worker_id: int
+    check_in_id: int
+    task_id: int
+    reward: Decimal  # the task's when the round read it
+    set_off_at: datetime
+    starts_at: datetime
+    appointed: bool = False
+    km: float = 0.0
+
+
+def make_offers(
+    *, campaign: Campaign, stops: list[Stop], record: Round | None = None
+) -> list[Offer]:
+    """Offers the stops that still hold. Each worker's are in order, and end at a stale one."""
+    with locked(campaign) as campaign:
+        if campaign.state != Campaign.State.LIVE:
+            return []
+        now = campaign.now()
+        tasks = _offerable({stop.task_id for stop in stops})
+        free = {task.id: task.free for task in tasks.values()}
+        shifts = dict(campaign.workers.on_shift(now).values_list("pk", "check_in"))
+        offers, cost = [], ZERO
+        for stop in stops:
+            task, reward = tasks.get(stop.task_id), stop.reward if campaign.paid else ZERO
+            if (
+                shifts.get(stop.worker_id) == stop.check_in_id
+                and task
+                and free[task.id]
+                and (task.reward == stop.reward or not campaign.paid)
+                and task.closes_at >= now
+                and affords(campaign, cost + reward)
+            ):
+                free[task.id] -= 1
+                cost += reward
+                offers.append(_offer(campaign, stop, task, reward, now, record))
+            else:
+                shifts.pop(stop.worker_id, None)
+        move_slots((offer.task_id for offer in offers), held=1)
+        move_money(campaign, reserved=cost)
+        return Offer.objects.bulk_create(offers, batch_size=2000)
+
+
+def submit_by(offer: Offer) -> datetime:
+    """When an accepted offer becomes overdue."""
+    return offer.start_by + timedelta(seconds=offer.task.duration_s) + TIME_TO_SEND
+
+
+def _offerable(task_ids: set[int]) -> dict[int, Any]:
+    tasks = Task.objects.filter(OFFERABLE).annotate(
+        free=F("readings_wanted") - F("held") - F("filled")
+    )
+    rows = values_among(tasks, task_ids, "id", "free", "reward", "opens_at", "closes_at")
+    return {row.id: row for row in rows}
+
+
+def _offer(
+    campaign: Campaign, stop: Stop, task: Any, reward: Decimal, now: datetime, record: Round | None
+) -> Offer:
+    start_by = min(task.closes_at, stop.starts_at + LATENESS)
+    last_set_off = stop.set_off_at + (start_by - stop.starts_at)
+    return Offer(
+        campaign_id=campaign.pk,
+        worker_id=stop.worker_id,
+        check_in_id=stop.check_in_id,
+        task_id=stop.task_id,
+        round_id=record and record.pk,
+        reward=reward,
+        km=stop.km,
+        appointed=stop.appointed,
+        offered_at=now,
+        set_off_at=stop.set_off_at,
+        starts_at=stop.starts_at,
+        opens_at=stop.starts_at if stop.appointed else task.opens_at,
+        start_by=start_by,
+        expires_at=min(max(stop.set_off_at, now + TIME_TO_ANSWER), last_set_off),
+    )
