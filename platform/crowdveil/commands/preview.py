@@ -1,0 +1,91 @@
+"""`crowdveil preview`: prints the tasks in a file as they would be imported."""
+
+import csv
+import io
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from crowdveil.pointfiles import tasks
+from crowdveil.pointfiles.errors import AmbiguityError, FileError
+from crowdveil.pointfiles.formats import FORMATS, read_bytes, read_table
+from crowdveil.pointfiles.positions import LAT_FIRST, LON_FIRST
+from crowdveil.pointfiles.records import Records, naming
+from crowdveil.pointfiles.times import DAY_FIRST, MONTH_FIRST
+from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers
+
+PROBLEMS_SHOWN = 100
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help=FORMATS)
+    columns = parser.add_argument_group(
+        "columns", "By heading, or by number from 1. `none` leaves a column out."
+    )
+    for name in ("lat", "lon", *(field.name for field in tasks.DETAILS)):
+        columns.add_argument(option(name), metavar="COLUMN")
+    parser.add_argument("--sheet", help="the sheet of a workbook")
+    parser.add_argument("--order", choices=[LAT_FIRST, LON_FIRST], help="within one cell")
+    parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST])
+    parser.add_argument("--decimal", choices=["point", "comma"])
+    parser.add_argument("--zone", default="UTC", help="for times with no offset (default: UTC)")
+
+
+def option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def run(args: Namespace) -> int:
+    answers = {name: value for name, value in vars(args).items() if isinstance(value, str)}
+    try:
+        zone = ZoneInfo(args.zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{args.zone!r} is not a time zone, such as Europe/Paris") from None
+    with naming(args.file):
+        try:
+            table = read_table(read_bytes(args.file), tasks.FIELDS, args.sheet or "")
+            records = Records(table, answers, zone)
+            rows = tasks.read_tasks(records)
+        except AmbiguityError as doubt:
+            raise FileError(asking(doubt)) from None
+    if len(rows):
+        print_rows(rows, set(records.used))
+    for line in records.notes + records.problems(PROBLEMS_SHOWN):
+        print(line, file=sys.stderr)
+    if records.faults:
+        count = f"{len(records.faults):,} of {len(records):,} {table.noun}s"
+        print(f"{count} cannot be read.", file=sys.stderr)
+    return 1 if records.faults else 0
+
+
+def asking(doubt: AmbiguityError) -> str:
+    lines = [
+        f"  {option(doubt.key)} {shlex.quote(answer):<12} {label}"
+        for answer, label in doubt.options.items()
+    ]
+    return "\n".join([f"{doubt.question} Answer with one of:", *lines])
+
+
+def print_rows(rows: tasks.TaskRows, given: set[str]) -> None:
+    optional = {
+        "name": lambda: list(map(as_text, rows.names)),
+        "opens": lambda: iso_times(rows.opens),
+        "closes": lambda: iso_times(rows.closes),
+        "duration_min": lambda: plain_numbers(rows.duration_min),
+        "reward": lambda: plain_numbers(rows.reward),
+        "value": lambda: plain_numbers(rows.value),
+        "readings": lambda: plain_numbers(rows.readings),
+        "skills": lambda: [as_text(";".join(names)) for names in rows.skills],
+    }
+    columns = {
+        "id": [as_text(name) or place for place, name in enumerate(rows.ids, 1)],
+        "lat": plain_numbers(rows.lat.round(10)),
+        "lon": plain_numbers(rows.lon.round(10)),
+    } | {name: cells() for name, cells in optional.items() if name in given}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(zip(*columns.values(), strict=True))

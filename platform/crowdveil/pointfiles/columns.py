@@ -1,0 +1,25 @@
+"""Named columns of numbers from any table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from assignment.pools import Floats
+from crowdveil.pointfiles.fields import Field
+from crowdveil.pointfiles.formats import read_bytes, read_table
+from crowdveil.pointfiles.records import Records, finish, naming
+from crowdveil.pointfiles.scenario import read_ids
+
+ID = Field("id", "user user_id name")
+
+
+def read_columns(path: Path | str, fields: Sequence[Field]) -> tuple[list[str], dict[str, Floats]]:
+    """Each row's unique id, and each field's numbers: NaN where an optional one is left out.
+
+    Raises FileError, which names the file, the row and the cause, unless all is readable.
+    """
+    with naming(path):
+        records = Records(read_table(read_bytes(path), [ID, *fields]))
+        ids = read_ids(records, ID)
+        columns = {field.name: records.numbers(field) for field in fields}
+        finish(path, records)
+    return ids, columns

@@ -1,0 +1,105 @@
+"""What a file's columns may be called, and what each may hold."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+EXACT, WORD, HINT = 3, 2, 1  # how surely a heading names a field
+
+
+@lru_cache(maxsize=4096)
+def words(heading: str) -> tuple[str, ...]:
+    """`stopLat`, `STOP_LAT` and `Stop lat.` all give ("stop", "lat")."""
+    letters = unicodedata.normalize("NFKD", heading[:200])
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain)
+    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+
+
+def key(heading: str) -> str:
+    return "".join(words(heading))
+
+
+@lru_cache(maxsize=256)
+def keys(names: str) -> tuple[str, ...]:
+    return tuple(map(key, names.split()))
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """`Duration (min)` gives ("Duration ", "min")."""
+    heading = unicodedata.normalize("NFKC", heading[:200])
+    return BRACKETED.sub("", heading), "".join(BRACKETED.findall(heading)[-1:])
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column that a kind of file may have. The lists of names are separated by spaces."""
+
+    name: str
+    aliases: str = ""  # other whole headings, the likeliest first
+    words: str = ""  # words that name it within a longer heading
+    hints: str = ""  # words that name it only by convention
+    required: bool = False
+    low: float = -math.inf
+    high: float = math.inf
+    whole: bool = False
+    units: Mapping[str, float] = field(default_factory=dict)  # each as a multiple of the field's
+    money: bool = False
+
+    def fit(self, heading: str) -> float:
+        """How surely the heading names this field; 0 if it does not."""
+        names = keys(f"{self.name} {self.aliases}")
+        for candidate in (key(heading), key(split_unit(heading)[0])):
+            if candidate in names:
+                return EXACT + 1 / (2 + names.index(candidate))
+        found = set(words(heading))
+        if len(found) > 6:  # a sentence
+            return 0
+        if not found.isdisjoint(keys(self.words)):
+            return WORD
+        return 0 if found.isdisjoint(keys(self.hints)) else HINT
+
+
+LAT = Field(
+    "lat",
+    words="lat latitude latitud latitudine latitudes lattitude latitute latitudo breitengrad "
+    "breite breedtegraad breddegrad leveysaste szerokość enlem широта 纬度 緯度 위도 lintang "
+    "latdd declat geolat gpslat ylat decimallatitude",
+    hints="y ycoord ycoordinate coordy pointy posy northing north nord hochwert",
+    required=True,
+    low=-90,
+    high=90,
+)
+LON = Field(
+    "lon",
+    aliases="long lng longitude",
+    words="lon lng long longitude longitud longitudine longitudes longtitude longitute langitude "
+    "längengrad laengengrad länge laenge lengtegraad lengdegrad længdegrad pituusaste długość "
+    "boylam долгота довгота 经度 經度 経度 경도 bujur londd longdd declon declong geolon gpslon "
+    "xlon xlong decimallongitude",
+    hints="x xcoord xcoordinate coordx pointx posx easting east ost rechtswert",
+    required=True,
+    low=-180,
+    high=180,
+)
+# Both coordinates in one cell.
+POINT = Field(
+    "point",
+    words="geopoint point geometry geom wkt geojson shape coordinates coordinate coords location "
+    "position gps latlon latlng latlong lonlat lnglat koordinaten coordonnées coordenadas",
+)
+
+
+def recognised(headings: Sequence[str], fields: Sequence[Field]) -> int:
+    """How many different fields these cells name, if they are a header."""
+    named = set()
+    for heading in headings:
+        if any(map(str.isalpha, heading[:200])):
+            fit, name = max((field.fit(heading), field.name) for field in fields)
+            if fit:
+                named.add(name)
+    return len(named)

@@ -1,0 +1,96 @@
+"""Excel workbooks: finds the sheet that holds the data."""
+
+import io
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from zipfile import ZipFile
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from crowdveil.pointfiles import limits
+from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
+from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
+from crowdveil.pointfiles.formats.layout import find_table
+from crowdveil.pointfiles.positions import degree_columns
+from crowdveil.pointfiles.table import Table
+
+FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""")
+
+
+def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet: str) -> Table:
+    check_extent(archive)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [
+            about.name
+            for about in book.sheets_metadata
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        ]
+        if sheet and sheet not in names:
+            raise FileError(f"There is no sheet {quoted(sheet)}. There are: {', '.join(names)}.")
+        tables = [read_sheet(book, name, fields) for name in ([sheet] if sheet else names)]
+    except CalamineError as error:
+        raise FileError(f"The workbook is damaged: {error}.") from None
+    if not (tables := [table for table in tables if table.names]):
+        raise FileError("The workbook is empty.")
+    merits = [(fitness(table, fields), len(table) > 0) for table in tables]
+    best = [table for table, merit in zip(tables, merits, strict=True) if merit == max(merits)]
+    if len(best) > 1:
+        options = {table.sheet: f"{table.sheet} ({len(table):,} rows)" for table in best}
+        fix = "Save that sheet as a file of its own."
+        raise AmbiguityError("sheet", "Which sheet holds the data?", options, fix)
+    if len(tables) > 1:
+        best[0].notes.insert(0, f"Read the sheet {quoted(best[0].sheet)}.")
+    return best[0]
+
+
+def check_extent(archive: ZipFile) -> None:
+    """One far-flung cell would make the library allocate the whole rectangle up to it."""
+    cells = 0
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            content = file.read(member.file_size)
+        if b"sheetData" in content and (found := FILLED_CELL.findall(content)):
+            letters = max({column.upper() for column, _ in found}, key=lambda x: (len(x), x))
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+            rows = max(map(int, {row for _, row in found}))
+            limits.check_shape(rows, columns)
+            cells += rows * columns
+            limits.check_shape(cells // limits.MAX_COLUMNS, limits.MAX_COLUMNS)
+
+
+def read_sheet(book: CalamineWorkbook, name: str, fields: Sequence[Field]) -> Table:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    table = find_table([list(map(as_text, column)) for column in zip(*rows, strict=True)], fields)
+    table.sheet, table.decimal = name, "."
+    return table
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime):  # stored as a fraction of a day, so a hair off the second
+        return (cell + timedelta(seconds=0.5)).isoformat(timespec="seconds")
+    return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+def fitness(table: Table, fields: Sequence[Field]) -> float:
+    """How many of the required fields the sheet has. Coordinates with no heading count less."""
+
+    def has(field: Field) -> bool:
+        return any(map(field.fit, table.names))
+
+    count = sum(has(field) for field in fields if field.required)
+    if LAT in fields and not (has(LAT) and has(LON)):
+        return count + (has(POINT) or 2 <= len(degree_columns(table)) <= 4)
+    return count

@@ -1,0 +1,253 @@
+"""Reads a table's columns as fields, and keeps what is wrong with each row."""
+
+import logging
+import math
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, timedelta, tzinfo
+from pathlib import Path
+
+import numpy as np
+
+from assignment.pools import Bools, Floats
+from crowdveil.pointfiles import times
+from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
+from crowdveil.pointfiles.fields import Field, key, split_unit
+from crowdveil.pointfiles.numbers import CellError, decimal_marks, parse_number, plain_floats
+from crowdveil.pointfiles.table import Table
+
+# By a field's name, its column's heading or number, or NO_COLUMN. Also `sheet`, `order`, `dates`
+# and `decimal`: see the questions that have those keys.
+Answers = Mapping[str, str]
+NO_COLUMN = "none"
+CONTROLS = dict.fromkeys([*range(32), 127], " ") | dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
+
+logger = logging.getLogger(__name__)
+
+
+class Records:
+    def __init__(self, table: Table, answers: Answers | None = None, zone: tzinfo = UTC) -> None:
+        self.table = table
+        self.answers = dict(answers or {})
+        self.zone = zone
+        self.faults = dict(table.faults)  # the first of each row
+        self.notes = list(table.notes)
+        self.used: dict[str, int] = {}  # the column that each field was read from
+        self.offsets: set[tzinfo | None] = set()  # of the times that were read
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def sound(self) -> Bools:
+        sound = np.ones(len(self), bool)
+        sound[list(self.faults)] = False
+        return sound
+
+    def problems(self, limit: int | None = None) -> list[str]:
+        noun, numbers = self.table.noun.capitalize(), self.table.numbers
+        return [
+            f"{noun} {numbers[row]}: {self.faults[row]}." for row in sorted(self.faults)[:limit]
+        ]
+
+    def require_sound(self) -> None:
+        if self.faults:
+            more = [f"And {len(self.faults) - 5:,} more rows."] if len(self.faults) > 5 else []
+            raise FileError("\n".join(self.problems(5) + more))
+
+    def reject(self, rows: Bools, fault: str, column: int | None = None) -> None:
+        for row in np.flatnonzero(rows).tolist():
+            if row not in self.faults:
+                self.faults[row] = fault if column is None else self.about(row, column, fault)
+
+    def about(self, row: int, column: int, fault: str) -> str:
+        cell = self.table.columns[column][row].strip()
+        return " ".join(filter(None, [self.table.label(column), cell and quoted(cell), fault]))
+
+    def column(self, field: Field) -> int | None:
+        column = self.answered(field) if self.answers.get(field.name) else self.named(field)
+        if column is not None:
+            self.used[field.name] = column
+        elif field.required:
+            raise FileError(f"There is no column {field.name}. {self.listing()}")
+        return column
+
+    def listing(self) -> str:
+        if not any(self.table.names):
+            return "The file has no header."
+        return f"The columns are: {', '.join(quoted(x) for x in self.table.names[:40] if x)}."
+
+    def answered(self, field: Field) -> int | None:
+        answer, count = self.answers[field.name].strip(), len(self.table.names)
+        if answer.isdecimal() and len(answer) < 6 and 1 <= int(answer) <= count:
+            return int(answer) - 1
+        labels = [self.table.label(column) for column in range(count)]
+        for spelling in (str, key):
+            if spelling(answer) in (spelled := list(map(spelling, labels))):
+                return spelled.index(spelling(answer))
+        if answer == NO_COLUMN:
+            return None
+        raise FileError(f"There is no column {quoted(answer)}. {self.listing()}")
+
+    def named(self, field: Field) -> int | None:
+        """The column whose heading fits best. Equals that differ in content are asked about."""
+        taken = [column for name, column in self.used.items() if name != field.name]
+        fits = [0 if i in taken else field.fit(name) for i, name in enumerate(self.table.names)]
+        top = max(fits, default=0)
+        best = [column for column, fit in enumerate(fits) if fit == top > 0]
+        best = [column for column in best if self.table.sample(column)] or best
+        if any(self.table.columns[other] != self.table.columns[best[0]] for other in best[1:]):
+            question = f"Several columns could be {field.name}. Which is it?"
+            fix = f"Name only that one {field.name}."
+            raise AmbiguityError(field.name, question, self.table.choices(best), fix)
+        return best[0] if best else None
+
+    def texts(self, field: Field) -> list[str] | None:
+        if (column := self.column(field)) is None:
+            return None
+        cells = list(map(str.strip, self.table.columns[column]))
+        if not ((joined := "".join(cells)).isascii() and joined.isprintable()):
+            cells = [unicodedata.normalize("NFC", x.translate(CONTROLS)).strip() for x in cells]
+        if field.required and "" in cells:
+            self.reject(np.array([not cell for cell in cells]), "is empty", column)
+        return cells
+
+    def numbers(self, field: Field) -> Floats:
+        """NaN where the column or the cell is missing, or the cell is faulty."""
+        if (column := self.column(field)) is None:
+            return np.full(len(self), math.nan)
+        cells, scale = self.table.columns[column], self.scale(field, column)
+        marks = self.file_marks()
+        values = plain_floats(cells) if marks == {"."} else None
+        if values is None:
+            marks = decimal_marks(set(cells)) or marks
+
+            def decimal(digits: str) -> str:
+                return self.decimal_mark(marks, digits, column)
+
+            values = self.each(field, column, lambda x: parse_number(x, field, decimal, scale))
+        else:
+            values *= scale
+        if field.whole:
+            self.reject(np.nan_to_num(values) % 1 != 0, "is not a whole number", column)
+        return self.bounded(values, field, column)
+
+    def scale(self, field: Field, column: int) -> float:
+        """What to multiply by for the unit in the column's heading."""
+        name = self.table.names[column]
+        if unit := key(split_unit(name)[1]):
+            if field.units and unit not in field.units:
+                raise FileError(f"The column {quoted(name)} is in a unit that is not known.")
+            return field.units.get(unit, 1)
+        endings = [unit for unit in field.units if key(name).endswith(unit)]
+        return field.units[max(endings, key=len)] if endings else 1
+
+    def file_marks(self) -> set[str]:
+        """The decimal mark that the file as a whole uses, as far as it shows."""
+        if answer := self.answers.get("decimal"):
+            return {"," if answer == "comma" else "."}
+        table = self.table
+        shown = decimal_marks(cell for column in table.columns[:100] for cell in column[:20])
+        if table.decimal:
+            return shown | {table.decimal}
+        return shown or (set() if table.separator == ";" else {"."})
+
+    def decimal_mark(self, marks: set[str], digits: str, column: int) -> str:
+        if answer := self.answers.get("decimal"):
+            return "," if answer == "comma" else "."
+        if self.table.decimal and self.table.decimal in digits:
+            return self.table.decimal
+        # A mark may group thousands only where the other one is seen to be decimal.
+        seen = decimal_marks(cell for cells in self.table.columns[:100] for cell in cells[:20])
+        own = decimal_marks(self.table.sample(column))
+        if len(marks) == 1 and (marks <= seen | own or marks <= set(digits)):
+            return min(marks)
+        small, large = digits.replace(",", "."), digits.replace(",", "").replace(".", "")
+        meanings = (small, large) if "." in digits else (large, small)
+        raise AmbiguityError(
+            "decimal",
+            f"Does {quoted(digits)} in {self.table.label(column)} mean {small} or {large}?",
+            dict(zip(("point", "comma"), meanings, strict=True)),
+            "Write numbers without thousands separators, and with decimal points.",
+        )
+
+    def bounded(self, values: Floats, field: Field, column: int) -> Floats:
+        self.reject(values < field.low, f"is less than {field.low:,.15g}", column)
+        self.reject(values > field.high, f"is more than {field.high:,.15g}", column)
+        return values
+
+    def each(self, field: Field, column: int, parse: Callable[[str], float]) -> Floats:
+        """Parses each different cell of a column once."""
+        cells = self.table.columns[column]
+        values: dict[str, float] = dict.fromkeys(cells, math.nan)
+        faults = {}
+        for cell in values:
+            try:
+                if cell.strip():
+                    values[cell] = parse(cell)
+                elif field.required:
+                    faults[cell] = "is empty"
+            except CellError as error:
+                faults[cell] = str(error)
+        for row, cell in enumerate(cells if faults else ()):
+            if cell in faults and row not in self.faults:
+                self.faults[row] = self.about(row, column, faults[cell])
+        return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+
+    def times(self, field: Field) -> Floats:
+        """Seconds since the epoch; NaN where the column or the cell is missing, or faulty."""
+        if (column := self.column(field)) is None:
+            return np.full(len(self), math.nan)
+        if whole := times.iso_seconds(self.table.columns[column]):
+            self.offsets |= whole[1]
+            return whole[0]
+
+        def seconds(cell: str) -> float:
+            moment = times.parse_time(cell, self.date_order)
+            self.offsets.add(moment.tzinfo)
+            return times.to_seconds(moment, self.zone)
+
+        return self.each(field, column, seconds)
+
+    def date_order(self, example: str) -> str:
+        if not self.answers.get("dates"):
+            dated = [
+                column
+                for index, column in enumerate(self.table.columns)
+                if any(times.YEAR_LAST.match(cell.strip()) for cell in self.table.sample(index))
+            ]
+            orders = times.date_orders({example, *(cell for column in dated for cell in column)})
+            if len(orders) != 1:
+                raise AmbiguityError(
+                    "dates",
+                    f"Does the day or the month come first in dates such as {quoted(example)}?",
+                    {times.DAY_FIRST: "The day", times.MONTH_FIRST: "The month"},
+                    "Write dates as 2027-03-01.",
+                )
+            self.answers["dates"] = orders.pop()
+        return self.answers["dates"]
+
+
+def require_one_clock(*files: Records) -> None:
+    """With no campaign to give a zone, a bare time is UTC, unless others suggest that it is not."""
+    offsets = set().union(*(records.offsets for records in files))
+    if None in offsets and any(zone and zone.utcoffset(None) != timedelta() for zone in offsets):
+        raise FileError("Some times have an offset from UTC and others have none. Give all one.")
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Puts the file's name before whatever is wrong with it."""
+    try:
+        yield
+    except FileError as error:
+        error.args = (f"{path}: {error}",)
+        raise
+
+
+def finish(path: Path | str, records: Records) -> None:
+    """For files that are used whole or not at all."""
+    records.require_sound()
+    for note in records.notes:
+        logger.warning("%s: %s", path, note)

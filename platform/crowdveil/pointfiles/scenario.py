@@ -1,0 +1,213 @@
+"""The files of `plan` and `simulate`: tasks and workers in, visits out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from assignment.pools import MAX_SKILLS, UNLIMITED, VALUE_PER_REWARD, Floats, Ints, Tasks, Workers
+from assignment.scenario import Scenario, Visits
+from crowdveil.pointfiles import tasks as task
+from crowdveil.pointfiles.errors import FileError, quoted
+from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
+from crowdveil.pointfiles.formats import read_bytes, read_table
+from crowdveil.pointfiles.positions import read_degrees, read_positions
+from crowdveil.pointfiles.records import Answers, Records, finish, naming, require_one_clock
+from crowdveil.pointfiles.writing import iso_times, plain_numbers, write_files
+
+PUBLISHED = Field("published", "published_at")
+OPENS, CLOSES, DURATION, REWARD = (
+    replace(field, required=True) for field in (task.OPENS, task.CLOSES, task.DURATION, task.REWARD)
+)
+TASK_FIELDS = (
+    *(LAT, LON, POINT, task.ID, PUBLISHED, OPENS, CLOSES, DURATION, REWARD),
+    *(task.VALUE, task.READINGS, task.SKILLS),
+)
+
+KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344, "miles": 1.609344}
+WORKER_ID = Field("id", "worker_id worker name")
+START = Field("start", "shift_start start_time starts", required=True)
+END = Field("end", "shift_end end_time ends", required=True)
+SPEED = Field(
+    "speed_kmh",
+    "speed speed_kph speed_mph",
+    required=True,
+    low=0.01,
+    high=2000,
+    units={"kmh": 1, "kph": 1, "mph": 1.609344, "ms": 3.6},
+)
+COST = Field("cost_per_km", "cost_km", required=True, low=0, high=1e9, money=True)
+MAX_TASKS = Field("max_tasks", low=0, high=UNLIMITED, whole=True)
+MAX_LEG = Field("max_leg_km", "max_leg", low=0, units=KILOMETRES)
+END_LAT = Field("end_lat", "end_latitude", low=-90, high=90)
+END_LON = Field("end_lon", "end_longitude end_lng end_long", low=-180, high=180)
+WORKER_FIELDS = (
+    *(LAT, LON, POINT, WORKER_ID, START, END, SPEED, COST),
+    *(MAX_TASKS, MAX_LEG, END_LAT, END_LON, task.SKILLS),
+)
+
+
+def read_scenario(
+    tasks_path: Path | str, workers_path: Path | str, answers: Answers | None = None
+) -> Scenario:
+    """Raises FileError, which names the file, the row and the cause, unless all is readable."""
+    skills: dict[str, int] = {}
+    with naming(tasks_path):
+        task_records = Records(read_table(read_bytes(tasks_path), TASK_FIELDS), answers)
+        tasks, task_ids = read_task_pool(task_records, skills)
+        finish(tasks_path, task_records)
+    with naming(workers_path):
+        worker_records = Records(read_table(read_bytes(workers_path), WORKER_FIELDS), answers)
+        workers, worker_ids = read_worker_pool(worker_records, skills)
+        finish(workers_path, worker_records)
+    require_one_clock(task_records, worker_records)
+    return Scenario(tasks, workers, task_ids, worker_ids)
+
+
+def read_task_pool(records: Records, skills: dict[str, int]) -> tuple[Tasks, list[str]]:
+    """Gives each skill that a task needs a bit in `skills`."""
+    lat, lon = read_positions(records)
+    ids = read_ids(records, task.ID)
+    opens, closes = task.read_window(records, OPENS, CLOSES)
+    published, minutes = records.times(PUBLISHED), records.numbers(DURATION)
+    reward, value = records.numbers(REWARD), records.numbers(task.VALUE)
+    readings, needed = records.numbers(task.READINGS), task.read_skills(records)
+    records.require_sound()
+    names = sorted(set().union(*needed or ()))
+    if len(names) > MAX_SKILLS:
+        raise FileError(f"The tasks need {len(names)} different skills. The limit is {MAX_SKILLS}.")
+    skills |= {name: 1 << bit for bit, name in enumerate(names)}
+    return Tasks.of(
+        lat=lat,
+        lon=lon,
+        published=filled(published, 0),
+        opens=opens,
+        closes=closes,
+        duration=60 * minutes,
+        reward=reward,
+        value=filled(value, VALUE_PER_REWARD * reward),
+        slots=filled(readings, 1),
+        skills=skill_bits(needed, skills),
+    ), ids
+
+
+def read_worker_pool(records: Records, skills: dict[str, int]) -> tuple[Workers, list[str]]:
+    end_lat, end_lon = read_end(records, END_LAT), read_end(records, END_LON)
+    records.reject(np.isnan(end_lat) != np.isnan(end_lon), "end_lat and end_lon go together")
+    lat, lon = read_positions(records)
+    ids = read_ids(records, WORKER_ID)
+    start, end = records.times(START), records.times(END)
+    records.reject(end < start, "the shift ends before it starts")
+    speed, cost = records.numbers(SPEED), records.numbers(COST)
+    max_tasks, max_leg = records.numbers(MAX_TASKS), records.numbers(MAX_LEG)
+    held = task.read_skills(records)
+    records.require_sound()
+    return Workers.of(
+        lat=lat,
+        lon=lon,
+        start=start,
+        end=end,
+        speed_kmh=speed,
+        cost_per_km=cost,
+        max_tasks=filled(max_tasks, UNLIMITED),
+        max_leg_km=filled(max_leg, math.inf),
+        end_lat=end_lat,
+        end_lon=end_lon,
+        skills=skill_bits(held, skills),
+    ), ids
+
+
+def read_end(records: Records, field: Field) -> Floats:
+    if (column := records.column(field)) is None:
+        return np.full(len(records), math.nan)
+    return records.bounded(read_degrees(records, field, column), field, column)
+
+
+def read_ids(records: Records, field: Field) -> list[str]:
+    """Rows are numbered from 1 if the file gives no identifiers."""
+    if records.column(field) is None:
+        return [str(row + 1) for row in range(len(records))]
+    ids = records.texts(replace(field, required=True)) or []
+    if len(set(ids)) < len(ids):
+        first: dict[str, int] = {}
+        for row, name in enumerate(ids):
+            if first.setdefault(name, row) != row:
+                earlier = f"{records.table.noun} {records.table.numbers[first[name]]}"
+                records.faults.setdefault(row, f"the id {quoted(name)} is also that of {earlier}")
+    return ids
+
+
+def filled(values: Floats, default: Floats | float) -> Floats:
+    return np.where(np.isnan(values), default, values)
+
+
+def skill_bits(rows: list[tuple[str, ...]] | None, skills: dict[str, int]) -> list[int] | int:
+    if rows is None:
+        return 0
+    bits = {names: sum(skills.get(name, 0) for name in names) for names in set(rows)}
+    return [bits[names] for names in rows]
+
+
+def write_scenario(scenario: Scenario, folder: Path | str) -> None:
+    """Writes tasks.csv and workers.csv. Optional columns appear only if some row uses them."""
+    tasks, workers = scenario.tasks, scenario.workers
+    task_columns: dict[str, Sequence[str]] = {
+        "id": scenario.task_ids,
+        "lat": plain_numbers(tasks.lat),
+        "lon": plain_numbers(tasks.lon),
+        "published": iso_times(tasks.published),
+        "opens": iso_times(tasks.opens),
+        "closes": iso_times(tasks.closes),
+        "duration_min": plain_numbers(tasks.duration / 60),
+        "reward": plain_numbers(tasks.reward),
+        "value": plain_numbers(tasks.value),
+    }
+    task_columns |= in_use(
+        readings=plain_numbers(tasks.slots) if (tasks.slots != 1).any() else [],
+        skills=skill_names(tasks.skills),
+    )
+    worker_columns: dict[str, Sequence[str]] = {
+        "id": scenario.worker_ids,
+        "lat": plain_numbers(workers.lat),
+        "lon": plain_numbers(workers.lon),
+        "start": iso_times(workers.start),
+        "end": iso_times(workers.end),
+        "speed_kmh": plain_numbers(workers.speed_kmh),
+        "cost_per_km": plain_numbers(workers.cost_per_km),
+    }
+    limited = workers.max_tasks < UNLIMITED
+    worker_columns |= in_use(
+        max_tasks=plain_numbers(np.where(limited, workers.max_tasks, math.nan)),
+        end_lat=plain_numbers(workers.end_lat),
+        end_lon=plain_numbers(workers.end_lon),
+        max_leg_km=plain_numbers(workers.max_leg_km),
+        skills=skill_names(workers.skills),
+    )
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_files({folder / "tasks.csv": task_columns, folder / "workers.csv": worker_columns})
+
+
+def in_use(**columns: list[str]) -> dict[str, list[str]]:
+    return {name: cells for name, cells in columns.items() if any(cells)}
+
+
+def skill_names(masks: Ints) -> list[str]:
+    names = {
+        mask: ";".join(f"skill{bit:02}" for bit in range(MAX_SKILLS) if mask >> bit & 1)
+        for mask in set(masks.tolist())
+    }
+    return [names[mask] for mask in masks.tolist()]
+
+
+def write_visits(path: Path | str, scenario: Scenario, visits: Visits) -> None:
+    """In whole seconds. Stops that start in the same second stay in the order they are made."""
+    columns = {
+        "worker": [scenario.worker_ids[row] for row in visits.worker.tolist()],
+        "task": [scenario.task_ids[row] for row in visits.task.tolist()],
+        "offered": iso_times(visits.offered),
+        "started": iso_times(visits.started),
+    }
+    write_files({Path(path): columns})

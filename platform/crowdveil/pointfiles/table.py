@@ -1,0 +1,38 @@
+"""What every format is read into: named columns of text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Table:
+    names: list[str]  # "" for a column that has none
+    columns: Sequence[Sequence[str]]
+    numbers: Sequence[int]  # of each row, as the user's own program shows it
+    noun: str = "row"
+    sheet: str = ""
+    # "." where the format settles it. Otherwise the cells must show which mark is the decimal one.
+    decimal: str = ""
+    separator: str = ""
+    placed: bool = False  # the first two columns are the latitude and longitude of a geometry
+    faults: dict[int, str] = field(default_factory=dict)  # by index of the row
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def label(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def sample(self, column: int, size: int = 200) -> list[str]:
+        """Filled cells from all over a column."""
+        cells = self.columns[column]
+        spread = [cell for cell in cells[:: len(cells) // size + 1] if cell.strip()]
+        return spread or [cell for cell in cells if cell.strip()][:size]
+
+    def choices(self, columns: Sequence[int]) -> dict[str, str]:
+        """Columns as the options of a question: by number, each with an example."""
+        return {
+            str(column + 1): f"{self.label(column)} ({''.join(self.sample(column, 3)[:1])[:30]})"
+            for column in columns
+        }

@@ -1,0 +1,145 @@
+"""A publisher's file of places, with whatever it says about the task at each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta, tzinfo
+
+import numpy as np
+
+from assignment.pools import Floats
+from crowdveil.pointfiles.errors import FileError
+from crowdveil.pointfiles.fields import LAT, LON, POINT, Field, key
+from crowdveil.pointfiles.positions import read_positions
+from crowdveil.pointfiles.records import NO_COLUMN, Records
+
+MINUTES = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1 / 60),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 1.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 60.0),
+}
+ID = Field(
+    "id",
+    "task_id site_id point_id station_id stop_id location_id ref code identifier objectid fid task",
+)
+NAME = Field(
+    "name",
+    "site_name task_name station_name stop_name place_name title label nom nome nombre naam navn "
+    "namn nazwa název nimi bezeichnung название 名称 名稱 名前 이름 site station place",
+    words="name nom nome nombre naam",
+)
+OPENS = Field("opens", "opens_at window_start window_opens not_before earliest_start start_time")
+CLOSES = Field("closes", "closes_at window_end window_closes deadline latest_start end_time")
+DURATION = Field(
+    "duration_min",
+    " ".join(["duration", *(f"duration_{unit}" for unit in MINUTES), "minutes"]),
+    low=0,
+    high=7 * 24 * 60,
+    units=MINUTES,
+)
+REWARD = Field("reward", "pay payment", low=0, high=1e9, money=True)
+VALUE = Field("value", "priority", low=0, high=1e9, money=True)
+READINGS = Field("readings", "slots readings_wanted", low=1, high=1000, whole=True)
+SKILLS = Field("skills", "skill required_skills")
+DETAILS = (ID, NAME, OPENS, CLOSES, DURATION, REWARD, VALUE, READINGS, SKILLS)
+FIELDS = (LAT, LON, POINT, *DETAILS)
+
+
+@dataclass(frozen=True)
+class TaskRows:
+    """The rows that could be read. NaN and empty text stand for what the file does not say."""
+
+    numbers: list[int]  # as the file counts them
+    ids: list[str]
+    names: list[str]
+    lat: Floats
+    lon: Floats
+    opens: Floats
+    closes: Floats
+    duration_min: Floats
+    reward: Floats
+    value: Floats
+    readings: Floats
+    skills: list[tuple[str, ...]]
+
+    def __len__(self) -> int:
+        return len(self.lat)
+
+
+def read_tasks(records: Records) -> TaskRows:
+    """The faults of the other rows are left in `records`."""
+    if not len(records):
+        raise FileError(f"The file has no {records.table.noun}s of data.")
+    lat, lon = read_positions(records)
+    for field in (ID, NAME):
+        prefer_first(records, field)
+    ids, names = records.texts(ID), records.texts(NAME)
+    if not records.answers.get(VALUE.name) and records.column(REWARD) is None:
+        column = records.column(VALUE)
+        if column is not None and key(records.table.names[column]) == "value":
+            # With no reward beside it, "value" is more likely a measurement than a task's worth.
+            records.answers[VALUE.name] = NO_COLUMN
+            del records.used[VALUE.name]
+    opens, closes = read_window(records, whole_days=True)
+    amounts = [records.numbers(field) for field in (DURATION, REWARD, VALUE, READINGS)]
+    skills = read_skills(records)
+    kept = np.flatnonzero(records.sound)
+
+    def keep(cells: Sequence | None, missing: object = "") -> list:
+        return [missing] * len(kept) if cells is None else [cells[row] for row in kept.tolist()]
+
+    return TaskRows(
+        keep(records.table.numbers),
+        keep(ids),
+        keep(names),
+        *(values[kept] for values in (lat, lon, opens, closes, *amounts)),
+        keep(skills, ()),
+    )
+
+
+def prefer_first(records: Records, field: Field) -> None:
+    """Which of several names labels a place is a matter of taste, and not worth a question."""
+    table = records.table
+    if records.answers.get(field.name):
+        return
+    free = [column for column in range(len(table.names)) if column not in records.used.values()]
+    fits = {column: field.fit(table.names[column]) for column in free}
+    if field is NAME and not any(table.names):  # the column with the most letters
+        fits = {
+            column: sum(map(str.isalpha, "".join(set(table.sample(column))))) for column in free
+        }
+    best = max(fits, key=lambda column: fits[column], default=None)
+    records.answers[field.name] = str(best + 1) if best is not None and fits[best] else NO_COLUMN
+
+
+def read_window(
+    records: Records, opens: Field = OPENS, closes: Field = CLOSES, whole_days: bool = False
+) -> tuple[Floats, Floats]:
+    """With `whole_days`, a closing date with no time includes that day."""
+    start, end = records.times(opens), records.times(closes)
+    if whole_days and closes.name in records.used:
+        cells = records.table.columns[records.used[closes.name]]
+        if not any(":" in cell for cell in cells):
+            ends = {at: end_of_day(at, records.zone) for at in set(end[~np.isnan(end)].tolist())}
+            end = np.array([ends.get(at, at) for at in end.tolist()])
+    if closes.name in records.used:
+        fault = f"is earlier than {opens.name}: the window closes before it opens"
+        records.reject(end < start, fault, records.used[closes.name])
+    return start, end
+
+
+def end_of_day(seconds: float, zone: tzinfo = UTC) -> float:
+    moment = datetime.fromtimestamp(seconds, zone)
+    return (moment + timedelta(days=1)).timestamp() if moment.time() == time() else seconds
+
+
+def read_skills(records: Records) -> list[tuple[str, ...]] | None:
+    if (cells := records.texts(SKILLS)) is None:
+        return None
+    parsed = {cell: split_skills(cell) for cell in set(cells)}
+    return [parsed[cell] for cell in cells]
+
+
+def split_skills(text: str) -> tuple[str, ...]:
+    names = {" ".join(name.lower().split()) for name in re.split("[,;|]", text)}
+    return tuple(sorted(names - {"", "-", "none"}))

@@ -1,0 +1,77 @@
+"""Writes CSV: whole files for programs, and streams for spreadsheets."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from assignment.pools import Floats, Ints
+
+FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+BYTE_ORDER_MARK = "\ufeff"  # without it Excel takes UTF-8 for the local code page
+
+
+def iso_times(seconds: Floats) -> list[str]:
+    """To the nearest second, in UTC. NaN gives an empty cell."""
+    moments = np.rint(np.nan_to_num(seconds)).astype(np.int64).astype("datetime64[s]")
+    return np.where(np.isnan(seconds), "", np.datetime_as_string(moments, timezone="UTC")).tolist()
+
+
+def plain_numbers(values: Floats | Ints) -> list[str]:
+    """The shortest text that reads back the same. What is not finite gives an empty cell."""
+    return [repr(x).removesuffix(".0") if math.isfinite(x) else "" for x in values.tolist()]
+
+
+def write_files(files: Mapping[Path, Mapping[str, Sequence[str]]]) -> None:
+    """Each file, given as its columns, takes its place only once all are written."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, columns in files.items():
+            draft = path  # such as /dev/stdout, which cannot be replaced
+            if path.is_file() or not path.exists():
+                real = path.resolve()
+                draft = real.with_name(f".{real.name}.{os.getpid()}.part")
+                drafts[draft] = real
+            try:
+                with draft.open("w", newline="", encoding="utf-8") as file:
+                    writer = csv.writer(file, lineterminator="\n")
+                    writer.writerow(columns)
+                    writer.writerows(zip(*columns.values(), strict=True))
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
+        for draft, path in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+
+
+def as_text(cell: object) -> object:
+    """An apostrophe before text that a spreadsheet would run as a formula. Numbers pass."""
+    if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def spreadsheet_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """CSV that opens safely in a spreadsheet, in pieces, holding few rows at a time.
+
+    Pass numbers as numbers, and None for an empty cell.
+    """
+    rows = iter(rows)
+    batch: list[Sequence[object]] = [header]
+    mark = BYTE_ORDER_MARK
+    while batch:
+        buffer = io.StringIO()
+        # Text is always quoted, so a semicolon in it starts no cell where Excel splits on those.
+        writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(as_text, row) for row in batch)
+        yield mark + buffer.getvalue()
+        batch, mark = list(islice(rows, 1000)), ""
