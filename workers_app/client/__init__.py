@@ -1,0 +1,16 @@
+"""A phone in Python. It adds the noise itself, and needs no Django."""
+
+from workers_app.client.connection import RefusedError, UnreachableError
+from workers_app.client.offers import Offer
+from workers_app.client.phone import Phone
+from workers_app.client.stores import FileStore, MemoryStore, Store
+
+__all__ = [
+    "FileStore",
+    "MemoryStore",
+    "Offer",
+    "Phone",
+    "RefusedError",
+    "Store",
+    "UnreachableError",
+]

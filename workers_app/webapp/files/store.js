@@ -33,12 +33,13 @@ async function transact(mode, work) {
   }
 }
 
+const startingWith = (prefix) => IDBKeyRange.bound(prefix, `${prefix}\uffff`);
+
 export const store = {
   get: (key) => transact("readonly", (values) => values.get(key)),
 
   /** The values whose keys start with `prefix`. */
-  list: (prefix) =>
-    transact("readonly", (values) => values.getAll(IDBKeyRange.bound(prefix, `${prefix}\uffff`))),
+  list: (prefix) => transact("readonly", (values) => values.getAll(startingWith(prefix))),
 
   /** Replace the value by `change(value)` and return it. Undefined deletes the key. */
   async update(key, change) {
@@ -64,4 +65,5 @@ export const store = {
 
   set: (key, value) => store.update(key, () => value),
   remove: (key) => store.set(key, undefined),
+  removeAll: (prefix) => transact("readwrite", (values) => values.delete(startingWith(prefix))),
 };

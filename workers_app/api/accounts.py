@@ -1,0 +1,75 @@
+"""Joining, recovering, and the worker's own account."""
+
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crowdveil.dispatch import shifts, workers
+from crowdveil.dispatch.models import Worker
+from workers_app.api import incoming, outgoing
+from workers_app.api.base import CodeView, DeviceView
+
+TAGS = ["Phone: account"]
+
+
+def profile(worker: Worker) -> dict[str, Any]:
+    return {
+        "campaign": worker.campaign,
+        "earnings": workers.earnings(worker=worker),
+        "has_last_site": worker.offers.filter(shifts.VISITED).exists(),
+    }
+
+
+@extend_schema(tags=TAGS)
+class InvitationView(CodeView):
+    @extend_schema(
+        request=incoming.InvitationSerializer, responses=outgoing.PhoneCampaignSerializer
+    )
+    def post(self, request: Request) -> Response:
+        """Look at the campaign behind a code, without joining. A POST keeps it out of logs."""
+        join_code = workers.find_code(self.read(incoming.InvitationSerializer)["code"])
+        return Response(outgoing.PhoneCampaignSerializer(join_code.campaign).data)
+
+
+@extend_schema(tags=TAGS)
+class JoinView(CodeView):
+    @extend_schema(request=incoming.JoinSerializer, responses=outgoing.ProfileSerializer)
+    def post(self, request: Request) -> Response:
+        """Join a campaign. The same token gives the same account."""
+        worker = workers.join(**self.read(incoming.JoinSerializer))
+        return Response(outgoing.ProfileSerializer(profile(worker)).data)
+
+
+@extend_schema(tags=TAGS)
+class RecoverView(CodeView):
+    @extend_schema(request=incoming.RecoverSerializer, responses=outgoing.RecoveredSerializer)
+    def post(self, request: Request) -> Response:
+        """Move an account to this phone. The earlier phone's token stops working."""
+        worker = workers.recover(**self.read(incoming.RecoverSerializer))
+        points = worker.check_ins.filter(site=None).values("lat_e3", "lon_e3", "privacy").distinct()
+        return Response(outgoing.RecoveredSerializer(profile(worker) | {"points": points}).data)
+
+
+@extend_schema(tags=TAGS)
+class AccountView(DeviceView):
+    @extend_schema(responses=outgoing.ProfileSerializer)
+    def get(self, request: Request) -> Response:
+        """The campaign, the worker's earnings and their claim code."""
+        return Response(outgoing.ProfileSerializer(profile(self.worker)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Leave and be erased. A repeat gets 401, as the token is gone too."""
+        workers.erase(worker=self.worker)
+        return Response(status=204)
+
+
+@extend_schema(tags=TAGS)
+class OwnDataView(DeviceView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """Everything that the server holds about this worker."""
+        return Response(workers.own_data(worker=self.worker))

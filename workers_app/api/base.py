@@ -1,0 +1,102 @@
+"""What every phone endpoint shares: the device token, the limits, and reading the body."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import IO, Any, cast
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed, ParseError
+from rest_framework.parsers import BaseParser, JSONParser
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from crowdveil.dispatch import workers
+from crowdveil.dispatch.models import Worker
+from crowdveil.problems import Code, Problem
+from workers_app.api import limits
+
+
+class DeviceAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[Worker, None]:
+        if (worker := workers.authenticate(key)) is None:
+            raise AuthenticationFailed("This device token is unknown, or its account has moved.")
+        return worker, None
+
+
+class DeviceScheme(OpenApiAuthenticationExtension):
+    target_class = DeviceAuthentication
+    name = "deviceToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        description = "The token that the phone made and sent when it joined."
+        return {"type": "http", "scheme": "bearer", "description": description}
+
+
+class BoundedJSONParser(JSONParser):
+    """A body may be long for its photos, but millions of tiny values would fill the memory."""
+
+    max_commas = 300_000  # more than the longest form's answers can hold
+
+    def parse(self, stream: IO[bytes], *args: Any, **kwargs: Any) -> Any:
+        body = stream.read()
+        if body.count(b",") > self.max_commas:
+            raise Problem(Code.TOO_LARGE, "The body has too many values.")
+        try:
+            return super().parse(BytesIO(body), *args, **kwargs)
+        except RecursionError:
+            raise ParseError("The JSON is nested too deeply.") from None
+
+
+class PhoneView(APIView):
+    parser_classes: Sequence[type[BaseParser]] = [BoundedJSONParser]
+    max_body_bytes = 16 * 2**10
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        length = str(request.META.get("CONTENT_LENGTH", ""))
+        if length.isdecimal() and int(length) > self.max_body_bytes:
+            raise Problem(Code.TOO_LARGE, f"The body may have {self.max_body_bytes} bytes at most.")
+
+    def read(self, shape: type[Serializer]) -> dict[str, Any]:
+        body = shape(data=self.request.data)
+        body.is_valid(raise_exception=True)
+        return body.validated_data
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return super().default_response_headers | {"Cache-Control": "no-store"}
+
+
+class DeviceView(PhoneView):
+    """For a phone that has joined."""
+
+    authentication_classes = [DeviceAuthentication]
+
+    @property
+    def worker(self) -> Worker:
+        return cast(Worker, self.request.user)
+
+    def check_throttles(self, request: Request) -> None:
+        if self.worker.campaign.clock is None:  # the demo's phones live through a day in minutes
+            limits.DEVICE_REQUESTS.spend(str(self.worker.pk))
+
+
+class CodeView(PhoneView):
+    """For a phone that has only a code, which might be a guess."""
+
+    permission_classes = [AllowAny]
+
+    def check_throttles(self, request: Request) -> None:
+        limits.WRONG_CODES.check(limits.origin(request))
+        limits.JOINS.spend(limits.origin(request))
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Problem) and exc.code is Code.UNKNOWN_CODE:
+            limits.WRONG_CODES.record(limits.origin(self.request))
+        return super().handle_exception(exc)

@@ -1,0 +1,110 @@
+"""What phones may send. A position is two integers on the grid, so a raw GPS fix is refused."""
+
+import base64
+import math
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from crowdveil.campaigns.models import Privacy
+from crowdveil.dispatch.models import CheckIn
+from crowdveil.dispatch.submissions import LONGEST_FORM_SECONDS
+
+
+class FiniteField(serializers.FloatField):
+    """NaN passes every minimum and maximum."""
+
+    def to_internal_value(self, data: Any) -> float:
+        if not math.isfinite(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
+
+
+@extend_schema_field(OpenApiTypes.BYTE)
+class Base64Field(serializers.Field):
+    def to_internal_value(self, data: Any) -> bytes:
+        try:
+            return base64.b64decode(data, validate=True)
+        except (TypeError, ValueError):
+            raise serializers.ValidationError("Send the file's bytes in base64.") from None
+
+
+class ClosedSerializer(serializers.Serializer):
+    """Refuses fields that it does not know, so that a client which sends `lat` finds out."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such field."))
+        return super().to_internal_value(data)
+
+
+def token_field() -> serializers.Field:
+    return serializers.RegexField(
+        r"^[A-Za-z0-9_-]+$",
+        min_length=32,
+        max_length=200,
+        help_text="A random secret that the phone makes, and stores before it sends it.",
+    )
+
+
+def recovery_code_field() -> serializers.Field:
+    return serializers.CharField(
+        max_length=200, help_text="At least 20 random letters and digits, made by the phone."
+    )
+
+
+class InvitationSerializer(ClosedSerializer):
+    code = serializers.CharField(max_length=200, help_text="From the campaign's join link.")
+
+
+class JoinSerializer(InvitationSerializer):
+    token = token_field()
+    recovery_code = recovery_code_field()
+
+
+class RecoverSerializer(ClosedSerializer):
+    token = token_field()
+    recovery_code = recovery_code_field()
+
+
+class NoisyPointSerializer(ClosedSerializer):
+    """A position with noise added, in thousandths of a degree."""
+
+    lat_e3 = serializers.IntegerField(min_value=-90_000, max_value=90_000)
+    lon_e3 = serializers.IntegerField(min_value=-180_000, max_value=180_000)
+    privacy = serializers.ChoiceField(Privacy.choices, help_text="The preset it was drawn at.")
+
+
+class CheckInSerializer(ClosedSerializer):
+    point = NoisyPointSerializer(
+        allow_null=True, help_text="Null to carry on from the site of the last task done."
+    )
+    mode = serializers.ChoiceField(CheckIn.Mode.choices)
+    until = serializers.DateTimeField(help_text="Within 24 hours.")
+    starts_at = serializers.DateTimeField(required=False, help_text="Now, if left out.")
+    speed_kmh = FiniteField(required=False, min_value=0.5, max_value=200)
+    cost_per_km = FiniteField(required=False, min_value=0, max_value=1e9)
+    max_leg_km = FiniteField(required=False, min_value=0.01, max_value=20_000)
+    max_tasks = serializers.IntegerField(required=False, min_value=1, max_value=10_000)
+
+
+class ImpossibleSerializer(ClosedSerializer):
+    note = serializers.CharField(required=False, allow_blank=True, max_length=500)
+
+
+class SubmissionSerializer(ClosedSerializer):
+    offer = serializers.IntegerField(source="offer_id", min_value=1, max_value=2**63 - 1)
+    form_version = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
+    answers = serializers.DictField(default=dict, help_text="By the key of the form's field.")
+    photos = serializers.DictField(
+        child=Base64Field(), default=dict, help_text="By key, re-encoded with no metadata."
+    )
+    taken_at = serializers.DateTimeField(required=False)
+    form_seconds = FiniteField(
+        required=False,
+        min_value=0,
+        max_value=LONGEST_FORM_SECONDS,
+        help_text="How long the form was open.",
+    )

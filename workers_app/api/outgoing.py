@@ -1,0 +1,94 @@
+"""What phones are told. Every field is listed by hand, so that nothing else can slip out."""
+
+from rest_framework import serializers
+
+from crowdveil.campaigns.models import Campaign, Privacy, Reading
+from crowdveil.dispatch.models import Offer
+from workers_app.api.incoming import NoisyPointSerializer
+
+
+def money() -> serializers.Field:
+    return serializers.DecimalField(max_digits=None, decimal_places=2)
+
+
+class PhoneCampaignSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    description = serializers.CharField()
+    contact = serializers.CharField()
+    paid = serializers.BooleanField()
+    currency = serializers.CharField()
+    least_privacy = serializers.ChoiceField(Privacy.choices)
+    retention_days = serializers.IntegerField()
+
+
+class EarningsSerializer(serializers.Serializer):
+    claim_code = serializers.CharField()
+    owed = money()
+    paid = money()
+    pending = money()
+    readings = serializers.IntegerField()
+
+
+class ProfileSerializer(serializers.Serializer):
+    campaign = PhoneCampaignSerializer()
+    earnings = EarningsSerializer()
+    has_last_site = serializers.BooleanField(help_text="Whether a check-in may have no point.")
+
+
+class RecoveredSerializer(ProfileSerializer):
+    points = NoisyPointSerializer(many=True, help_text="Save these instead of drawing them again.")
+
+
+class ShiftSerializer(serializers.Serializer):
+    starts_at = serializers.DateTimeField()
+    ends_at = serializers.DateTimeField()
+
+
+class PhoneOfferSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    state = serializers.ChoiceField(Offer.State.choices)
+    name = serializers.CharField(source="task.site.__str__")
+    instructions = serializers.CharField(source="task.site.instructions")
+    lat = serializers.FloatField(source="task.site.lat")
+    lon = serializers.FloatField(source="task.site.lon")
+    reward = money()
+    duration_s = serializers.IntegerField(source="task.duration_s")
+    appointed = serializers.BooleanField(help_text="The start is set to hide the trip's length.")
+    set_off_at = serializers.DateTimeField()
+    starts_at = serializers.DateTimeField(help_text="As planned.")
+    opens_at = serializers.DateTimeField(help_text="Open the form no earlier.")
+    start_by = serializers.DateTimeField()
+    expires_at = serializers.DateTimeField(help_text="Answer by then or, once accepted, submit.")
+
+
+class PollSerializer(serializers.Serializer):
+    now = serializers.DateTimeField(help_text="The campaign's clock.")
+    campaign_state = serializers.ChoiceField(Campaign.State.choices)
+    shift_ends_at = serializers.DateTimeField(allow_null=True)
+    offers = PhoneOfferSerializer(many=True, help_text="The open ones, in the route's order.")
+    form_version = serializers.IntegerField(allow_null=True, help_text="Null with no offers.")
+    poll_seconds = serializers.IntegerField(help_text="When to ask again.")
+
+
+class QuestionSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    type = serializers.CharField(help_text="number, text, choice, yes_no or photo")
+    required = serializers.BooleanField(default=False)  # type: ignore[assignment]
+    help = serializers.CharField(required=False)
+    unit = serializers.CharField(required=False)
+    min = serializers.FloatField(allow_null=True)
+    max = serializers.FloatField(allow_null=True)
+    choices = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class PhoneFormSerializer(serializers.Serializer):
+    version = serializers.IntegerField()
+    fields = QuestionSerializer(many=True)  # type: ignore[assignment]
+
+
+class ReceiptSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="uuid")
+    state = serializers.ChoiceField(Reading.State.choices)
+    late = serializers.BooleanField()

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from workers_app.api import accounts, work
+
+app_name = "phone"
+urlpatterns = [
+    path("offers", work.PollView.as_view(), name="poll"),
+    path("offers/<int:offer_id>/accept", work.AcceptView.as_view(), name="accept"),
+    path("offers/<int:offer_id>/decline", work.DeclineView.as_view(), name="decline"),
+    path("offers/<int:offer_id>/impossible", work.ImpossibleView.as_view(), name="impossible"),
+    path("shift", work.ShiftView.as_view(), name="shift"),
+    path("forms/<int:version>", work.FormView.as_view(), name="form"),
+    path("readings/<uuid:reading_id>", work.ReadingView.as_view(), name="reading"),
+    path("invitation", accounts.InvitationView.as_view(), name="invitation"),
+    path("join", accounts.JoinView.as_view(), name="join"),
+    path("recover", accounts.RecoverView.as_view(), name="recover"),
+    path("account", accounts.AccountView.as_view(), name="account"),
+    path("account/data", accounts.OwnDataView.as_view(), name="own-data"),
+]

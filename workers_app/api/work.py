@@ -1,0 +1,115 @@
+"""Shifts, offers and readings."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crowdveil.dispatch import offers, shifts, submissions
+from workers_app.api import incoming, outgoing
+from workers_app.api.base import DeviceView
+
+TAGS = ["Phone: work"]
+POLL_SECONDS = 10
+
+
+@extend_schema(tags=TAGS)
+class ShiftView(DeviceView):
+    @extend_schema(request=incoming.CheckInSerializer, responses=outgoing.ShiftSerializer)
+    def put(self, request: Request) -> Response:
+        """Check in, or change the shift."""
+        shift = self.read(incoming.CheckInSerializer)
+        at_last_site = {
+            "lat_e3": None,
+            "lon_e3": None,
+            "privacy": self.worker.campaign.least_privacy,
+        }
+        point = shift.pop("point") or at_last_site
+        check_in = shifts.check_in(worker=self.worker, **point, **shift)
+        return Response(outgoing.ShiftSerializer(check_in).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """End the shift, and give back every open offer."""
+        shifts.end_shift(worker=self.worker)
+        return Response(status=204)
+
+
+@extend_schema(tags=TAGS)
+class PollView(DeviceView):
+    # Polls are most of all requests, and building a serializer's fields costs more than using it.
+    shape = outgoing.PollSerializer()
+
+    @extend_schema(operation_id="phone_poll", responses=outgoing.PollSerializer)
+    def get(self, request: Request) -> Response:
+        """The open offers. It is also the heartbeat: a silent phone gets no new offers."""
+        worker, campaign = self.worker, self.worker.campaign
+        open_offers = offers.poll(worker=worker)
+        news = {
+            "now": campaign.now(),
+            "campaign_state": campaign.state,
+            "shift_ends_at": worker.check_in and worker.check_in.ends_at,
+            "offers": open_offers,
+            "form_version": campaign.current_form().version if open_offers else None,
+            "poll_seconds": POLL_SECONDS,
+        }
+        return Response(self.shape.to_representation(news))
+
+
+@extend_schema(tags=TAGS)
+class AcceptView(DeviceView):
+    @extend_schema(request=None, responses=outgoing.PhoneOfferSerializer)
+    def post(self, request: Request, offer_id: int) -> Response:
+        """Accept an offer. Only ever on a person's say: a rule on true distance would leak it."""
+        offer = offers.accept(worker=self.worker, offer_id=offer_id)
+        return Response(outgoing.PhoneOfferSerializer(offer).data)
+
+
+@extend_schema(tags=TAGS)
+class DeclineView(DeviceView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, offer_id: int) -> Response:
+        """Decline an offer, or give back an accepted one. No reason is asked."""
+        offers.decline(worker=self.worker, offer_id=offer_id)
+        return Response(status=204)
+
+
+@extend_schema(tags=TAGS)
+class ImpossibleView(DeviceView):
+    @extend_schema(request=incoming.ImpossibleSerializer, responses={204: None})
+    def post(self, request: Request, offer_id: int) -> Response:
+        """Report that the task cannot be done there. The site then waits for the publisher."""
+        report = self.read(incoming.ImpossibleSerializer)
+        offers.report_impossible(worker=self.worker, offer_id=offer_id, **report)
+        return Response(status=204)
+
+
+@extend_schema(tags=TAGS)
+class FormView(DeviceView):
+    @extend_schema(responses=outgoing.PhoneFormSerializer)
+    def get(self, request: Request, version: int) -> Response:
+        """One version of the campaign's form. It never changes."""
+        form = get_object_or_404(self.worker.campaign.forms, version=version)
+        return Response(outgoing.PhoneFormSerializer(form).data)
+
+
+@extend_schema(tags=TAGS)
+class ReadingView(DeviceView):
+    max_body_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+    @extend_schema(
+        request=incoming.SubmissionSerializer,
+        responses={201: outgoing.ReceiptSerializer, 200: outgoing.ReceiptSerializer},
+    )
+    def put(self, request: Request, reading_id: UUID) -> Response:
+        """Submit a reading under an identifier that the phone chose.
+
+        An identical repeat gets 200, and other content under the same identifier 409.
+        """
+        reading, created = submissions.submit_reading(
+            worker=self.worker, reading_id=reading_id, **self.read(incoming.SubmissionSerializer)
+        )
+        return Response(outgoing.ReceiptSerializer(reading).data, status=201 if created else 200)

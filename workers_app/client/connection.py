@@ -1,0 +1,52 @@
+"""The one place from which the client sends anything."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+
+TIMEOUT_SECONDS = 30
+
+
+class UnreachableError(ConnectionError):
+    """No signal, or a server that is down. Every request is safe to repeat."""
+
+
+class RefusedError(ValueError):
+    """The server's answer was no: an RFC 9457 problem document."""
+
+    def __init__(self, problem: dict[str, Any]) -> None:
+        super().__init__(problem["detail"])
+        self.status: int = problem["status"]
+        self.code: str = problem["code"]
+        self.errors = {error["field"]: error["detail"] for error in problem["errors"]}
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request could succeed later."""
+        return self.code in ("not_authenticated", "throttled", "too_early")
+
+
+def send(http: httpx.Client, method: str, url: str, **options: Any) -> Any:
+    """The answer's JSON, or None if it has no body."""
+    try:
+        response = http.request(method, url, **options)
+    except httpx.TransportError as error:
+        raise UnreachableError(f"The server cannot be reached: {error}") from error
+    if response.status_code == 204:
+        return None
+    kind = response.headers.get("Content-Type", "").partition(";")[0]
+    if response.is_success and kind == "application/json":
+        return response.json()
+    if response.is_client_error and kind == "application/problem+json":
+        raise RefusedError(response.json())
+    # Anything else, such as a Wi-Fi login page, acknowledges nothing.
+    raise UnreachableError(f"The server answered {response.status_code} with {kind or 'nothing'}.")
+
+
+def to_iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def to_seconds(iso: str) -> float:
+    return datetime.fromisoformat(iso).timestamp()

@@ -1,0 +1,36 @@
+"""An offer as the phone sees it."""
+
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from typing import Any, Self
+
+from workers_app.client.connection import to_seconds
+
+TIMES = ("set_off_at", "starts_at", "opens_at", "start_by", "expires_at")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Times are seconds since the Unix epoch, by the campaign's clock."""
+
+    id: int
+    state: str  # offered or accepted
+    name: str
+    instructions: str
+    lat: float
+    lon: float
+    reward: Decimal
+    duration_s: int
+    appointed: bool
+    set_off_at: float
+    starts_at: float  # as planned
+    opens_at: float  # the form opens no earlier
+    start_by: float
+    expires_at: float  # to answer by or, once accepted, to submit by
+
+    @classmethod
+    def from_json(cls, offer: dict[str, Any]) -> Self:
+        values = {field.name: offer[field.name] for field in fields(cls)}
+        values |= {name: to_seconds(offer[name]) for name in TIMES}
+        values["reward"] = Decimal(offer["reward"])
+        return cls(**values)

@@ -1,0 +1,214 @@
+"""One worker in one campaign. No method that sends anything takes a true position."""
+
+import base64
+import json
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import httpx
+
+from crowdveil.tokens import new_code, new_token
+from privacy.places import Place, Places
+from workers_app.client import photos as photo_files
+from workers_app.client.connection import TIMEOUT_SECONDS, send, to_iso
+from workers_app.client.offers import Offer
+from workers_app.client.outbox import Entry, Outbox
+from workers_app.client.stores import Store
+
+
+class Phone:
+    """Times are seconds since the Unix epoch, by `clock`.
+
+    For several campaigns, give their phones one store, so that they share places and the draw
+    budget, and each its own `account` name. Phones may share an `http` client.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        store: Store,
+        *,
+        account: str = "default",
+        clock: Callable[[], float] = time.time,
+        http: httpx.Client | None = None,
+    ) -> None:
+        self._api = f"{url.rstrip('/')}/api/v1/phone/"
+        self._store, self._key, self._clock = store, f"account/{account}", clock
+        self._owns_http = http is None
+        self._http = http or httpx.Client(timeout=TIMEOUT_SECONDS)
+        self.places = Places(store, clock)
+        self.outbox = Outbox(store, f"outbox/{account}/", self.request, clock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._owns_http:
+            self._http.close()
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        """Call an endpoint under /api/v1/phone/ as this worker. Options are httpx's."""
+        headers = {"Authorization": f"Bearer {self._account['token']}"} | options.pop("headers", {})
+        return send(self._http, method, self._api + path, headers=headers, **options)
+
+    # The account
+
+    def invitation(self, code: str) -> dict[str, Any]:
+        """The campaign behind a code or join link, to show before the worker agrees."""
+        return self._enter("invitation", code=_code_in(code))
+
+    def join(self, code: str) -> dict[str, Any]:
+        token, recovery_code = self._secrets()
+        return self._enter("join", code=_code_in(code), token=token, recovery_code=recovery_code)
+
+    def recover(self, recovery_code: str) -> dict[str, Any]:
+        """Move an account here, with the noisy points that the server still holds."""
+        token, _ = self._secrets()
+        profile = self._enter("recover", token=token, recovery_code=recovery_code)
+        self._remember(recovery_code=recovery_code)
+        for point in profile["points"]:
+            name = f"Earlier place {len(self.places.saved()) + 1}"
+            self.places.adopt(Place(name, point["lat_e3"], point["lon_e3"], point["privacy"]))
+        return profile
+
+    @property
+    def recovery_code(self) -> str:
+        return self._account["recovery_code"]
+
+    def profile(self) -> dict[str, Any]:
+        """The campaign, the earnings and the claim code."""
+        return self.request("GET", "account")
+
+    def own_data(self) -> dict[str, Any]:
+        return self.request("GET", "account/data")
+
+    def leave(self) -> None:
+        """Be erased on the server and here. The places go with the store's last account."""
+        self.request("DELETE", "account")
+        for entry in self.outbox.entries():
+            self.outbox.discard(entry)
+        self._store.update(self._key, lambda _: None)
+        if not self._store.keys("account/"):
+            for place in self.places.saved():
+                self.places.forget(place.name)
+
+    # The shift
+
+    def check_in(
+        self,
+        place: str | None,
+        *,
+        until: float,
+        mode: str = "walk",
+        starts_at: float | None = None,
+        speed_kmh: float | None = None,
+        cost_per_km: float | None = None,
+        max_leg_km: float | None = None,
+        max_tasks: int | None = None,
+    ) -> None:
+        """Start from the saved place of this name or, with None, from the last task's site.
+
+        Save a place first with `places.draw`, having offered the worker `places.near`.
+        """
+        optional = {
+            "starts_at": starts_at and to_iso(starts_at),
+            "speed_kmh": speed_kmh,
+            "cost_per_km": cost_per_km,
+            "max_leg_km": max_leg_km,
+            "max_tasks": max_tasks,
+        }
+        point = None if place is None else self._saved_point(place)
+        shift = {"point": point, "mode": mode, "until": to_iso(until)}
+        given = {name: value for name, value in optional.items() if value is not None}
+        self.request("PUT", "shift", json=shift | given)
+
+    def end_shift(self) -> None:
+        self.outbox.flush()  # first, because ending the shift gives back accepted offers
+        self.request("DELETE", "shift")
+
+    def poll(self) -> list[Offer]:
+        """Send what waits in the outbox, and fetch the offers that are still to be dealt with."""
+        self.outbox.flush()
+        news = self.request("GET", "offers")
+        version = news["form_version"]
+        if version and version != self._account.get("form", {}).get("version"):
+            # Fetched now, because the form may be needed where there is no signal.
+            self._remember(form=self.request("GET", f"forms/{version}"))
+        done = {entry.offer_id for entry in self.outbox.entries() if not entry.refusal}
+        return [Offer.from_json(offer) for offer in news["offers"] if offer["id"] not in done]
+
+    def accept(self, offer: Offer) -> Offer:
+        """Let a person decide: a rule on true distance gives the position away within days."""
+        return Offer.from_json(self.request("POST", f"offers/{offer.id}/accept"))
+
+    def decline(self, offer: Offer) -> None:
+        self.request("POST", f"offers/{offer.id}/decline")
+
+    # Readings
+
+    @property
+    def form(self) -> dict[str, Any]:
+        """The `version` and `fields` of the form, as of the last poll that brought an offer."""
+        return self._account["form"]
+
+    def submit(
+        self,
+        offer: Offer,
+        answers: Mapping[str, Any],
+        photos: Mapping[str, bytes] | None = None,
+        *,
+        form_version: int | None = None,
+        form_seconds: float | None = None,
+    ) -> dict[str, Any] | None:
+        """The receipt, with the reading's `id` and `state`, or None while it is in the outbox.
+
+        It waits there for signal, and for the time at which the task's form opens.
+        """
+        reading = {
+            "offer": offer.id,
+            "form_version": form_version or self.form["version"],
+            "answers": dict(answers),
+            "photos": {
+                key: base64.b64encode(photo_files.reencode(photo)).decode()
+                for key, photo in (photos or {}).items()
+            },
+            "taken_at": to_iso(max(self._clock(), offer.opens_at)),
+        }
+        if form_seconds is not None:
+            reading["form_seconds"] = form_seconds
+        json.dumps(reading, allow_nan=False)  # what cannot be sent must not clog the outbox
+        path = f"readings/{uuid.uuid4()}"
+        return self.outbox.post(Entry(offer.id, "PUT", path, reading, offer.opens_at))
+
+    def report_impossible(self, offer: Offer, note: str = "") -> None:
+        path = f"offers/{offer.id}/impossible"
+        self.outbox.post(Entry(offer.id, "POST", path, {"note": note}, offer.opens_at))
+
+    def _saved_point(self, name: str) -> dict[str, Any]:
+        if (place := self.places.named(name)) is None:
+            raise ValueError(f"There is no saved place named {name!r}.")
+        return {"lat_e3": place.lat_e3, "lon_e3": place.lon_e3, "privacy": place.preset}
+
+    def _enter(self, path: str, **body: str) -> dict[str, Any]:
+        return send(self._http, "POST", self._api + path, json=body)
+
+    def _secrets(self) -> tuple[str, str]:
+        """Stored before they are sent, so that a retry reaches the same account."""
+        fresh = {"token": new_token(), "recovery_code": new_code(24)}
+        account = self._store.update(self._key, lambda stored: stored or fresh)
+        return account["token"], account["recovery_code"]
+
+    def _remember(self, **values: Any) -> None:
+        self._store.update(self._key, lambda account: account and account | values)
+
+    @property
+    def _account(self) -> dict[str, Any]:
+        if (account := self._store.get(self._key)) is None:
+            raise ValueError("This phone has not joined a campaign.")
+        return account
+
+
+def _code_in(link: str) -> str:
+    return link.rpartition("=")[2]

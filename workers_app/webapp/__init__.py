@@ -1,0 +1,1 @@
+"""The phone web app: plain JavaScript modules in files/, served as they are."""

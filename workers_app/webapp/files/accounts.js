@@ -1,0 +1,98 @@
+// One account for each campaign that this phone has joined, with what it last heard from the server.
+
+import { call, Refusal } from "./api.js";
+import { Places } from "./privacy/places.js";
+import { store } from "./store.js";
+
+const CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+
+export const places = new Places(store);
+
+export const allAccounts = () => store.list("account/");
+export const accountOf = (id) => store.get(`account/${id}`);
+export const switchTo = (id) => store.set("current", id);
+
+export async function currentAccount() {
+  return (await accountOf(await store.get("current"))) ?? (await allAccounts())[0];
+}
+
+/** Merge `change(account)` into the stored account, unless that is gone. */
+export function changeAccount({ id }, change) {
+  return store.update(`account/${id}`, (account) => account && { ...account, ...change(account) });
+}
+
+export const callAs = (account, method, path, json) => call(method, path, { token: account.token, json });
+
+/** The campaign's time in milliseconds. The phone's own clock may be wrong. */
+export const now = (account) => Date.now() + account.clockOffset;
+
+export const tidyCode = (typed) => typed.toUpperCase().replace(/[^0-9A-Z]/g, "").replace(/.{4}(?=.)/g, "$&-");
+
+function randomCode(length) {
+  const bytes = crypto.getRandomValues(new Uint8Array(length));
+  return Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join("");
+}
+
+/** Secrets are stored before they are sent, so that a retry reaches the same account. */
+function secretsFor(code) {
+  const fresh = { token: randomCode(52), recoveryCode: tidyCode(randomCode(24)) };
+  return store.update(`joining/${code}`, (stored) => stored ?? fresh);
+}
+
+/** The campaign behind a code. A single-use code stops working once this phone has sent it. */
+export async function invitation(code) {
+  const joined = (await allAccounts()).find((account) => account.code === code && !account.signedOut);
+  if (joined) return joined.campaign;
+  const begun = await store.get(`joining/${code}`);
+  return begun?.campaign ?? call("POST", "invitation", { json: { code } });
+}
+
+export async function join(code, campaign) {
+  const { token, recoveryCode } = await secretsFor(code);
+  await store.update(`joining/${code}`, (secrets) => secrets && { ...secrets, campaign });
+  const profile = await call("POST", "join", { json: { code, token, recovery_code: recoveryCode } });
+  await keep(profile, { code, token, recoveryCode, recoverySaved: false });
+}
+
+/** Resolves to the noisy points that the server still holds from the earlier phone. */
+export async function recover(code) {
+  const { token } = await secretsFor(code);
+  const { points, ...profile } = await call("POST", "recover", { json: { recovery_code: code, token } });
+  await keep(profile, { code, token, recoveryCode: code, recoverySaved: true });
+  return points;
+}
+
+async function keep(profile, secrets) {
+  const { id } = profile.campaign;
+  const blank = { id, offers: [], finished: [], choices: {}, clockOffset: 0 };
+  await store.update(`account/${id}`, (before) => ({ ...blank, ...before, ...profile, ...secrets, signedOut: false }));
+  await store.remove(`joining/${secrets.code}`);
+  await switchTo(id);
+  navigator.storage?.persist?.();
+}
+
+export async function refreshProfile(account) {
+  const profile = await callAs(account, "GET", "account");
+  return changeAccount(account, () => profile);
+}
+
+/** Erase the account on the server, then here. */
+export async function leave(account) {
+  try {
+    await callAs(account, "DELETE", "account");
+  } catch (error) {
+    // The token is dead if an earlier try got through, or if the account moved to another phone.
+    if (!(error instanceof Refusal && error.status === 401)) throw error;
+    await changeAccount(account, () => ({ signedOut: true }));
+    return false;
+  }
+  await removeFromPhone(account);
+  return true;
+}
+
+export async function removeFromPhone({ id }) {
+  for (const kind of ["outbox", "draft"]) await store.removeAll(`${kind}/${id}/`);
+  await store.remove(`account/${id}`);
+  if ((await allAccounts()).length > 0) return;
+  for (const place of await places.saved()) await places.forget(place.name);
+}

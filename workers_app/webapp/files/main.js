@@ -1,0 +1,148 @@
+// Shows the screen that the address names, and keeps it up to date.
+//
+// A screen is an async function from {account, argument, refresh} to {title, body, actions}. It may
+// add `tab` (its tab), `back` (a route) and `live` (to be redrawn when there is news).
+
+import { currentAccount } from "./accounts.js";
+import { allowSound, keepAwake, signalOffer } from "./attention.js";
+import { stopFollowing } from "./position.js";
+import { accountScreen, leaveScreen, placesScreen, signedOutScreen } from "./screens/account.js";
+import { checkInScreen } from "./screens/check-in.js";
+import { earningsScreen } from "./screens/earnings.js";
+import { consentScreen, recoverScreen, recoveryCodeScreen, welcomeScreen } from "./screens/joining.js";
+import { newPlaceScreen } from "./screens/new-place.js";
+import { privacyScreen } from "./screens/privacy.js";
+import { impossibleScreen, readingScreen } from "./screens/reading.js";
+import { sentScreen } from "./screens/sent.js";
+import { tasksScreen } from "./screens/tasks.js";
+import { events, onShift, sync } from "./shift.js";
+import { _, loadTranslations } from "./text.js";
+import { button, explain, h, icon, link, notice, present, showError } from "./view.js";
+
+const FOR_ANYONE = new Map([
+  ["join", consentScreen],
+  ["recover", recoverScreen],
+  ["welcome", welcomeScreen],
+]);
+const FOR_WORKERS = new Map([
+  ["account", accountScreen],
+  ["check-in", checkInScreen],
+  ["earnings", earningsScreen],
+  ["impossible", impossibleScreen],
+  ["leave", leaveScreen],
+  ["new-place", newPlaceScreen],
+  ["places", placesScreen],
+  ["privacy", privacyScreen],
+  ["reading", readingScreen],
+  ["recovery-code", recoveryCodeScreen],
+  ["sent", sentScreen],
+]);
+
+const byId = (id) => document.getElementById(id);
+
+let shown; // the screen on display, or undefined while another is being opened
+let latest = 0;
+let missedNews = false;
+
+async function build() {
+  if (!isSecureContext) {
+    const advice = _("Phones only give a location to pages that are served over HTTPS. Ask the organisers for a link that starts with https.");
+    return { title: _("This link is not secure"), body: [notice("bad", advice)] };
+  }
+  const [name, argument = ""] = location.hash.slice(1).split("=");
+  try {
+    const account = await currentAccount();
+    let screen = FOR_ANYONE.get(name);
+    if (!account) screen ??= welcomeScreen;
+    else if (account.signedOut) screen ??= signedOutScreen;
+    else if (!account.recoverySaved) screen ??= recoveryCodeScreen;
+    screen ??= FOR_WORKERS.get(name) ?? tasksScreen;
+    return { account, ...(await screen({ account, argument, refresh })) };
+  } catch (error) {
+    return {
+      title: _("That did not work"),
+      body: [notice("bad", explain(error))],
+      actions: [button(_("Try again"), open, "primary"), link(_("Back to the start"), "")],
+    };
+  }
+}
+
+async function open() {
+  const turn = ++latest;
+  shown = undefined;
+  stopFollowing();
+  showError("");
+  const screen = await build();
+  if (turn !== latest) return;
+  draw(screen, (parent, children) => parent.replaceChildren(...children));
+  byId("screen").scrollTop = 0;
+  byId("title").focus();
+  if (missedNews) await refresh();
+}
+
+async function refresh() {
+  missedNews = !shown;
+  if (!shown?.live) return;
+  const turn = ++latest;
+  const screen = await build();
+  if (turn !== latest) return;
+  const focused = document.activeElement.id;
+  draw(screen, replaceChanged);
+  if (focused) byId(focused)?.focus({ preventScroll: true });
+}
+
+/** Leaves alone what has not changed, so that neither a tap nor a screen reader loses its place. */
+function replaceChanged(parent, children) {
+  const markup = (element) => element.outerHTML.replaceAll(' aria-busy="true"', "");
+  const before = [...parent.children];
+  children.forEach((child, index) => {
+    if (!before[index]) parent.append(child);
+    else if (markup(before[index]) !== markup(child)) before[index].replaceWith(child);
+  });
+  for (const extra of before.slice(children.length)) extra.remove();
+}
+
+function draw(screen, put) {
+  const { account, title, body, actions = [], tab, back } = screen;
+  shown = screen;
+  document.title = title;
+  put(byId("bar"), present([
+    back === undefined
+      ? h("img", { src: "icon-192.png", alt: "" })
+      : h("a", { href: `#${back}`, "aria-label": _("Back") }, icon("back")),
+    h("span", screen.brand ?? account?.campaign.name ?? "Crowdveil"),
+  ]));
+  put(byId("screen"), present([h("h1", { id: "title", tabindex: -1 }, title), body]));
+  put(byId("actions"), present(actions));
+  put(byId("tabs"), tab ? tabs(account, tab) : []);
+  keepAwake(account && onShift(account) && account.offers.every((offer) => offer.state !== "accepted" || offer.withdrawn));
+}
+
+function tabs(account, current) {
+  const offered = account.offers.filter(({ state }) => state === "offered").length;
+  const tab = (route, symbol, label, count) =>
+    h("a", { href: `#${route}`, "aria-current": route === current && "page" }, icon(symbol), label, count > 0 && h("b", count));
+  return present([
+    tab("tasks", "pin", _("Tasks"), offered),
+    account.campaign.paid && tab("earnings", "wallet", _("Earnings")),
+    tab("account", "person", _("Account")),
+  ]);
+}
+
+await loadTranslations();
+addEventListener("hashchange", open);
+addEventListener("online", sync);
+addEventListener("click", allowSound);
+document.addEventListener("visibilitychange", () => {
+  keepAwake(false);
+  if (!document.hidden) sync();
+});
+// Enter in a one-line field presses the screen's main button, unless the screen is a long form.
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Enter" && target.enterKeyHint === "go") document.querySelector("#actions .primary").click();
+});
+events.addEventListener("synced", refresh);
+events.addEventListener("offer", signalOffer);
+navigator.serviceWorker?.register("service-worker.js", { type: "module", updateViaCache: "none" }).catch(console.warn);
+await open();
+await sync();

@@ -1,0 +1,109 @@
+// The worker's own things: places, data, other campaigns, and leaving.
+
+import { allAccounts, callAs, leave, places, removeFromPhone, switchTo } from "../accounts.js";
+import { outboxOf } from "../outbox.js";
+import { positionOf } from "../privacy/places.js";
+import { sync } from "../shift.js";
+import { _, money, number, presetName } from "../text.js";
+import { button, card, download, go, h, link, notice } from "../view.js";
+import { claimCode, freshly } from "./earnings.js";
+
+async function otherCampaigns(account) {
+  const open = (id) => switchTo(id).then(() => go("tasks")).then(sync);
+  const others = (await allAccounts()).filter(({ id }) => id !== account.id);
+  return others.map(({ id, campaign }) => button(_("Switch to {campaign}", { campaign: campaign.name }), () => open(id)));
+}
+
+export async function accountScreen({ account }) {
+  const downloadData = async () => {
+    const data = {
+      on_the_server: await callAs(account, "GET", "account/data"),
+      on_this_phone: { places: await places.saved(), unsent: (await outboxOf(account)).map(({ request }) => request.at(-1)) },
+    };
+    download("my-data.json", "application/json", JSON.stringify(data, null, 2));
+  };
+  return {
+    title: _("Account"),
+    tab: "account",
+    body: [
+      !account.campaign.paid && h("p", _("Readings sent: {count}", { count: number(account.earnings.readings) })),
+      h("div.stack",
+        link(_("What the organisers learn"), "privacy"),
+        link(_("Saved places"), "places"),
+        link(_("Recovery code"), "recovery-code"),
+        button(_("Download my data"), downloadData),
+        await otherCampaigns(account),
+        link(_("Join another campaign"), "welcome"),
+        link(_("Leave and erase my data"), "leave", "danger"),
+      ),
+      !matchMedia("(display-mode: standalone)").matches &&
+        h("p.muted", _("To install this app, choose Add to Home Screen in the browser's menu. An iPhone will ask for your recovery code once more.")),
+    ],
+  };
+}
+
+export async function placesScreen() {
+  const row = (place) => {
+    const { lat, lon } = positionOf(place);
+    const warning = _("Remove {place} only if you will not start there again. Blurring the same spot twice makes it easier to find.", { place: place.name });
+    const remove = () => confirm(warning) && places.forget(place.name).then(() => go("places", { replace: true }));
+    return h("div.card", h("div.row",
+      h("div", h("h2", place.name), h("small", `${lat.toFixed(3)}, ${lon.toFixed(3)} · ${presetName(place.preset)}`)),
+      button(_("Remove"), remove, "plain", { "aria-label": _("Remove {place}", { place: place.name }) }),
+    ));
+  };
+  const saved = await places.saved();
+  return {
+    title: _("Saved places"),
+    back: "account",
+    body: [
+      h("p", _("Each is a blurred point. Your true position is not stored, even on this phone.")),
+      saved.length > 0 ? saved.map(row) : h("p.muted", _("None yet. You add one when you check in somewhere new.")),
+      h("p.muted", _("New places that you can still add today: {count}", { count: number(await places.drawsLeft()) })),
+    ],
+  };
+}
+
+async function unsentWarning(account) {
+  const count = (await outboxOf(account)).length;
+  return count > 0 && notice("warning", _("Readings not yet sent, which will be lost: {count}", { count: number(count) }));
+}
+
+export async function leaveScreen(context) {
+  const { account } = await freshly(context.account);
+  const { campaign, earnings } = account;
+  const erase = async () => {
+    if (!confirm(_("Erase your account? This cannot be undone."))) return;
+    go((await leave(account)) ? "welcome=erased" : "tasks", { replace: true });
+  };
+  return {
+    title: _("Leave and erase"),
+    back: "account",
+    body: [
+      h("p", _("This deletes your account, your blurred points and the link between you and your readings. The readings stay, with no name.")),
+      await unsentWarning(account),
+      earnings.pending > 0 &&
+        notice("warning", _("You would give up {amount} for readings that are waiting for review.", { amount: money(earnings.pending, campaign) })),
+      earnings.owed > 0 &&
+        card(_("You are still owed {amount}", { amount: money(earnings.owed, campaign) }),
+          h("p", _("Write down your claim code first. It still works after you have left.")),
+          claimCode(account),
+        ),
+    ],
+    actions: [button(_("Erase my account"), erase, "danger"), link(_("Stay"), "account", "quiet")],
+  };
+}
+
+export async function signedOutScreen({ account }) {
+  const remove = () => confirm(_("Remove this campaign from this phone?")) && removeFromPhone(account).then(() => go("tasks"));
+  const waiting = (await outboxOf(account)).length > 0;
+  return {
+    title: _("This phone is signed out"),
+    body: [
+      h("p", _("The account was moved to another phone, or has been erased.")),
+      waiting && notice("warning", _("Readings on this phone have not been sent. Recover the account here to send them.")),
+      await otherCampaigns(account),
+    ],
+    actions: [link(_("Recover it on this phone"), "recover", "primary"), button(_("Remove from this phone"), remove, "quiet")],
+  };
+}

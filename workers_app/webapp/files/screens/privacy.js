@@ -1,0 +1,41 @@
+// What a worker is told about privacy, before joining and at any time after.
+
+import { _ } from "../text.js";
+import { card, h, icon } from "../view.js";
+
+export const promise = () =>
+  _("Your true position never leaves this phone. What is sent hides your building, not your neighbourhood.");
+
+export const whatATaskShows = () => _("Doing a task shows that you were at that task.");
+
+const list = (symbol, ...items) => h("ul.facts", items.map((item) => h("li", icon(symbol), h("span", item))));
+
+export function privacyFacts(campaign) {
+  return [
+    h("p.promise", promise(), " ", whatATaskShows()),
+    card(_("The organisers will learn"),
+      list("eye",
+        _("A blurred point for each place you start from, your hours and how you travel."),
+        _("Which offers you accept or decline. Over weeks, that narrows down where you start."),
+        _("Which tasks you do, when, and what you send for them."),
+      ),
+    ),
+    card(_("They will not learn"),
+      list("shield",
+        _("Your exact position, or the way you take."),
+        _("Your name, phone number or email. The app never asks for them."),
+        _("The location hidden in a photo. It is removed on your phone."),
+      ),
+    ),
+    card(_("Your data"),
+      h("p", _("Blurred points, and the link between you and your readings, are deleted after {days} days. The readings stay, with no name.", { days: campaign.retention_days })),
+      h("p", _("You can download your data, or leave and be erased, at any time.")),
+      h("p", _("The server sees your internet address but does not record it. This app comes from the organisers' server, so you trust them not to alter it.")),
+      campaign.contact && h("p", _("Questions: {contact}", { contact: campaign.contact })),
+    ),
+  ];
+}
+
+export async function privacyScreen({ account }) {
+  return { title: _("Your privacy"), back: "account", body: privacyFacts(account.campaign) };
+}
