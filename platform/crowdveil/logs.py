@@ -15,6 +15,27 @@ _MAYBE_TOKEN = re.compile(r"[A-Za-z0-9_-]{24,}")
 _QUERY = re.compile(r"(/[^\s?]*)\?\S+")
 
 
+def logging_config(level: str) -> dict[str, Any]:
+    """For Django, Celery and gunicorn alike: all goes to standard error, through one formatter."""
+    layout = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"discreet": {"()": DiscreetFormatter, "fmt": layout}},
+        "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+        "root": {"handlers": ["console"], "level": level.upper()},
+        "loggers": {
+            "PIL": {"level": "WARNING"},  # below that, it prints what a photo's metadata holds
+            "django": {"handlers": []},
+            "django.request": {"level": "ERROR"},
+            "django.server": {"handlers": [], "level": "ERROR", "propagate": True},
+            "gunicorn.error": {"handlers": [], "level": level.upper(), "propagate": True},
+            # When a phone called, and for what, is nobody's business.
+            "gunicorn.access": {"handlers": [], "level": "CRITICAL", "propagate": False},
+        },
+    }
+
+
 class DiscreetFormatter(logging.Formatter):
     """Works on the finished text, so it also covers tracebacks and other libraries' messages."""
 

@@ -9,6 +9,7 @@ import environ
 from csp.constants import NONE, SELF
 
 from crowdveil.data_folder import data_folder, stored_secret
+from crowdveil.logs import logging_config
 
 env = environ.Env()
 
@@ -153,10 +154,11 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["crowdveil.parsers.JSONParser"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "crowdveil.problem_documents.handle_exception",
+    "UNICODE_JSON": False,  # so that even half a surrogate pair can be named in an error
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
     "NUM_PROXIES": env.int("NUM_PROXIES", default=int(_public.scheme == "https")),
 }
@@ -183,33 +185,23 @@ BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {}
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
     CELERY_BROKER_TRANSPORT = "crowdveil.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(BROKER_DIR), "polling_interval": 0.05}
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # at any limit, a polling worker stalls for two seconds
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # keeps no file
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "long"
-CELERY_TASK_ROUTES = {"crowdveil.edge.*": {"queue": "edge"}}
+CELERY_TASK_ROUTES = {
+    "crowdveil.dispatch.jobs.purge*": {"queue": "long"},
+    "crowdveil.dispatch.*": {"queue": "rounds"},
+    "crowdveil.edge.*": {"queue": "edge"},
+}
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
 TICK_SECONDS = 5.0  # how often the schedule looks for campaigns whose round is due
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "discreet": {
-            "()": "crowdveil.logs.DiscreetFormatter",
-            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
-        }
-    },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
-    "root": {"handlers": ["console"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
-    "loggers": {
-        "django": {"handlers": []},
-        "django.request": {"level": "ERROR"},
-        "django.server": {"handlers": [], "level": "ERROR", "propagate": True},
-    },
-}
+LOGGING = logging_config(env.str("LOG_LEVEL", "WARNING"))

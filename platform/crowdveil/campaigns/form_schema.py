@@ -29,16 +29,20 @@ class _Fault(ValueError):  # noqa: N818
 
 def publish_form(*, campaign: Campaign, fields: Any) -> FormVersion:
     """Makes the next version, unless nothing changed."""
-    fields = clean_fields(fields)
     with locked(campaign):
+        versions = campaign.forms.values_list("fields", flat=True)
+        fields = clean_fields(fields, [field for version in versions for field in version])
         current = campaign.current_form()
         if current.fields == fields:
             return current
         return campaign.forms.create(version=current.version + 1, fields=fields)
 
 
-def clean_fields(fields: Any) -> list[Field]:
-    """A checked form. A field with no key gets one made from its label."""
+def clean_fields(fields: Any, earlier: Collection[Field] = ()) -> list[Field]:
+    """A checked form. A field with no key gets one made from its label.
+
+    Results go by key, so no field gets the key of an `earlier` one that measured something else.
+    """
     if not isinstance(fields, list) or len(fields) > MAX_FIELDS:
         raise Problem(Code.INVALID, f"Give a list of at most {MAX_FIELDS} fields.", field="fields")
     cleaned: list[Field] = []
@@ -50,7 +54,12 @@ def clean_fields(fields: Any) -> list[Field]:
             used = {other["key"] for other in cleaned}
             if field["key"] in used:
                 raise _Fault("Another field has this key.", "key")
-            cleaned.append(field | {"key": field["key"] or _new_key(field["label"], used | given)})
+            retyped = {old["key"] for old in earlier if old["type"] != field["type"]}
+            if not field["key"] or field["key"] in retyped:
+                unit = field.get("unit", "")
+                used |= retyped | {old["key"] for old in earlier if old.get("unit", "") != unit}
+                field["key"] = _new_key(field["label"], used | given)
+            cleaned.append(field)
         except _Fault as fault:
             errors[f"fields.{index}.{fault.part}".rstrip(".")] = fault.cause
     if sum(field["type"] == "photo" for field in cleaned) > MAX_PHOTO_FIELDS:

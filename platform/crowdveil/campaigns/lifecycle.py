@@ -55,7 +55,9 @@ def reprice_tasks(
     *, campaign: Campaign, tasks: QuerySet[Task], reward: Decimal, value: Decimal | None = None
 ) -> int:
     """An accepted offer keeps its reward. An unanswered one is made again at the new price."""
-    price = {"reward": _checked("reward", reward), "value": _checked("value", value)}
+    price = {"reward": _checked("reward", reward)}
+    if value is not None:
+        price["value"] = _checked("value", value)
     with _selected(campaign, tasks.exclude(state__in=FINISHED).exclude(**price)) as (current, ids):
         _withdraw(current, ids, "task_changed", accepted_too=False)
         return update_among(Task.objects.all(), ids, **price)

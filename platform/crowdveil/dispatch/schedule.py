@@ -29,7 +29,6 @@ def queue_round(campaign_id: int) -> None:
     app.send_task(
         "crowdveil.dispatch.jobs.run_round_if_due",
         [campaign_id],
-        queue="rounds",
         expires=LEASE.total_seconds(),
         retry=False,  # a phone must not wait for a broker that is down
         ignore_result=True,

@@ -1,0 +1,68 @@
+"""`crowdveil demo`: a day of the whole system, with simulated phones."""
+
+import json
+import math
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crowdveil.processes import Processes, address, listen
+
+if TYPE_CHECKING:
+    from assignment.scenario import Scenario
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--checkins",
+        type=Path,
+        metavar="FILE",
+        help="take places and times from these check-ins, not from a synthetic city",
+    )
+    parser.add_argument(
+        "--day-seconds", type=float, default=180, metavar="N", help="how long the day takes"
+    )
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="by default, a free one")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the city and the day")
+    parser.add_argument(
+        "--exit", action="store_true", help="stop when the day ends, and print its totals as JSON"
+    )
+
+
+def run(args: Namespace) -> int:
+    from crowdveil.demo.sandbox import sandbox
+    from crowdveil.first_run import ADMINISTRATOR, prepare
+
+    if not 0 < args.day_seconds < math.inf:
+        raise ValueError("--day-seconds must be a number above zero")
+    if args.seed < 0:
+        raise ValueError("--seed must be zero or more")
+    scenario = _scenario(args.checkins, args.seed)
+    with listen("127.0.0.1", args.port) as listener, sandbox(url := address(listener)) as folder:
+        password = prepare()
+        from crowdveil.demo.day import Day  # needs Django to be set up
+
+        day = Day(scenario, url)
+        with (folder / "server.log").open("w") as log, Processes(listener, log) as processes:
+            print(f"Dashboard: {url}/campaigns/{day.campaign.pk}/")
+            print(f"Sign in as {ADMINISTRATOR} with the password {password}", flush=True)
+            day.play(args.day_seconds, processes.check)
+            totals = day.totals()
+            if not args.exit:
+                print(
+                    f"The day is over, with {totals['readings']} readings from "
+                    f"{totals['offers']} offers. The dashboard stays up until Ctrl-C.",
+                    flush=True,
+                )
+                processes.watch()
+    if args.exit:
+        print(json.dumps(totals | {"data": str(folder)}))
+    return 0
+
+
+def _scenario(checkins: Path | None, seed: int) -> "Scenario":
+    from assignment.checkins import day_from_checkins
+    from assignment.cities import synthetic_day
+    from crowdveil.pointfiles.checkins import read_checkins
+
+    return day_from_checkins(read_checkins(checkins), seed) if checkins else synthetic_day(seed)

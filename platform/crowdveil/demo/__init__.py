@@ -1,0 +1,1 @@
+"""A day of the whole system, with simulated phones."""

@@ -1,0 +1,121 @@
+"""Plays a scenario against the running server.
+
+The campaign's clock moves in steps. At each, tasks appear, phones do their work, the Celery worker
+runs a round, and phones answer its offers. A slow machine takes longer steps, so no offer ever
+expires because the machine was busy.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import httpx
+from django.db.models import Count
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from assignment.scenario import Scenario
+from crowdveil.campaigns.models import Campaign
+from crowdveil.demo import publisher
+from crowdveil.demo.volunteer import Volunteer
+from crowdveil.dispatch import schedule
+from crowdveil.dispatch.models import Lease
+from workers_app.client import RefusedError
+
+STEP, LONGEST_STEP, DAY = 300, 1800, 86_400
+
+
+class Day:
+    def __init__(self, scenario: Scenario, url: str) -> None:
+        self.scenario, self.url = _moved_to_yesterday(scenario), url
+        tasks, workers = self.scenario.tasks, self.scenario.workers
+        self.dawn = STEP * (min(tasks.published.min(), workers.start.min()) // STEP)
+        self.dusk = STEP * (workers.end.max() // STEP + 1)
+        self.campaign = publisher.open_campaign(self.dawn)
+        self.code = self.campaign.join_codes.create().code
+
+    def play(self, seconds: float, check: Callable[[], None]) -> None:
+        """`check` is called whenever we wait, and raises if the server has stopped."""
+        console = Console(stderr=True)
+        notice = "Warming up the worker. The first time, it compiles the planner: about a minute."
+        if not console.is_terminal:
+            console.print(notice, soft_wrap=True)
+        with console.status(notice):
+            self._round(check)
+        bar = TextColumn("{task.description}"), BarColumn(), TimeRemainingColumn()
+        with (
+            httpx.Client(timeout=60, trust_env=False) as http,
+            Progress(*bar, console=console) as shown,
+        ):
+            rows = range(len(self.scenario.workers))
+            crew = [Volunteer(self.scenario, row, self.url, http) for row in rows]
+            for volunteer in crew:
+                volunteer.phone.join(self.code)
+            progress = shown.add_task("", total=self.dusk - self.dawn)
+            pace, began = (self.dusk - self.dawn) / seconds, time.monotonic()
+            before, now = -math.inf, self.dawn
+            while before < self.dusk:
+                time.sleep(max(0, began + (now - self.dawn) / pace - time.monotonic()))
+                self._step(crew, before, now, check)
+                readings = self.campaign.readings.count()
+                state = f"{publisher.moment(now):%H:%M}, {readings} readings"
+                shown.update(progress, completed=now - self.dawn, description=state)
+                behind = self.dawn + (time.monotonic() - began) * pace - now
+                step = min(max(STEP, STEP * (behind // STEP)), LONGEST_STEP)
+                before, now = now, min(now + step, self.dusk)
+
+    def totals(self) -> dict[str, Any]:
+        campaign = Campaign.objects.get(pk=self.campaign.pk)
+        by_policy = campaign.rounds.values_list("policy").annotate(Count("pk")).order_by("policy")
+        return {
+            "policy": "+".join(policy for policy, _ in by_policy),
+            "rounds": campaign.rounds.count(),
+            "tasks": campaign.tasks.count(),
+            "workers": campaign.workers.count(),
+            "offers": campaign.offers.count(),
+            "declined": campaign.offers.filter(state="declined").count(),
+            "expired": campaign.offers.filter(state="expired").count(),
+            "readings": campaign.readings.count(),
+            "spent": float(campaign.spent),
+        }
+
+    def _step(
+        self, crew: list[Volunteer], before: float, now: float, check: Callable[[], None]
+    ) -> None:
+        self.campaign.clock = publisher.moment(now)
+        self.campaign.save(update_fields=["clock"])
+        # Whoever is at the dashboard may close the campaign or block a worker.
+        for volunteer in crew:
+            with suppress(RefusedError):
+                volunteer.work(now)
+        publisher.publish(self.campaign, self.scenario.tasks, before, now)
+        self._round(check)
+        for volunteer in crew:
+            with suppress(RefusedError):
+                volunteer.answer()
+
+    def _round(self, check: Callable[[], None]) -> None:
+        """Asks the Celery worker for a round, and waits until one has begun and ended."""
+        lease = Lease.objects.filter(pk=self.campaign.pk)
+        lease.update(nudged=True)
+        schedule.queue_round(self.campaign.pk)
+        unfinished = lease.exclude(nudged=False, holder=None).exclude(campaign__state="closed")
+        while unfinished.exists():
+            check()
+            time.sleep(0.02)
+        if error := lease.get().error:
+            raise ValueError(f"a round failed: {error}")
+
+
+def _moved_to_yesterday(scenario: Scenario) -> Scenario:
+    tasks, workers = scenario.tasks, scenario.workers
+    shift = DAY * (time.time() // DAY - 1 - tasks.opens.min() // DAY)
+    times = {name: getattr(tasks, name) + shift for name in ("published", "opens", "closes")}
+    return replace(
+        scenario,
+        tasks=replace(tasks, **times),
+        workers=replace(workers, start=workers.start + shift, end=workers.end + shift),
+    )

@@ -1,0 +1,72 @@
+"""The demo's publisher: runs a noise survey, and posts each task when its time comes."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import numpy as np
+from django.contrib.auth.models import User
+
+from assignment.pools import Tasks
+from crowdveil.campaigns.form_schema import publish_form
+from crowdveil.campaigns.models import Campaign, Membership, Site, Task
+
+FORM = [
+    {
+        "key": "level",
+        "label": "Sound level",
+        "type": "number",
+        "unit": "dB",
+        "min": 20,
+        "max": 140,
+        "aggregate": "energy_mean",
+        "required": True,
+    },
+    {
+        "key": "source",
+        "label": "Loudest source",
+        "type": "choice",
+        "choices": ["Traffic", "People", "Music", "Building work"],
+    },
+    {"key": "photo", "label": "Photo", "type": "photo"},
+]
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def open_campaign(dawn: float) -> Campaign:
+    campaign = Campaign.objects.create(
+        name="Demo: a day of street noise",
+        description="Simulated phones measure how loud the streets are.",
+        state=Campaign.State.LIVE,
+        budget=Decimal(5000),
+        detour=1,  # simulated people travel in straight lines
+        auto_approve=True,
+        clock=moment(dawn),
+    )
+    campaign.memberships.create(user=User.objects.get(), role=Membership.Role.OWNER)
+    publish_form(campaign=campaign, fields=FORM)
+    return campaign
+
+
+def publish(campaign: Campaign, tasks: Tasks, after: float, until: float) -> None:
+    """Posts the tasks that were published in this span of the day."""
+    for row in np.flatnonzero((tasks.published > after) & (tasks.published <= until)):
+        lat, lon = float(tasks.lat[row]), float(tasks.lon[row])
+        site, _ = Site.objects.get_or_create(
+            campaign=campaign,
+            key=f"{lat:.6f},{lon:.6f}",
+            defaults={"name": f"Point {row + 1}", "lat": lat, "lon": lon},
+        )
+        Task.objects.create(
+            campaign=campaign,
+            site=site,
+            key=f"task-{row + 1}",
+            published_at=moment(tasks.published[row]),
+            opens_at=moment(tasks.opens[row]),
+            closes_at=moment(tasks.closes[row]),
+            duration_s=round(tasks.duration[row]),
+            reward=Decimal(f"{tasks.reward[row]:.2f}"),
+            value=Decimal(f"{tasks.value[row]:.2f}"),
+        )

@@ -1,0 +1,156 @@
+"""One round of one campaign: lease, sweep, read, decide, commit, record."""
+
+import logging
+import math
+import secrets
+from collections import Counter
+from datetime import UTC, datetime
+from decimal import Decimal
+from time import perf_counter
+
+import numpy as np
+from assignment.offers import Decision, decide
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from assignment.effort import Effort, usual_steps
+from assignment.pools import Ints
+from assignment.reasons import Reason
+from crowdveil.campaigns.bulk import among
+from crowdveil.campaigns.holdings import locked
+from crowdveil.campaigns.models import Campaign, Task
+from crowdveil.campaigns.models.tasks import OFFERABLE
+from crowdveil.dispatch import schedule
+from crowdveil.dispatch.models import Lease, Round
+from crowdveil.dispatch.offering import Stop, make_offers
+from crowdveil.dispatch.policies import policy_for
+from crowdveil.dispatch.snapshot import Snapshot, read_snapshot
+from crowdveil.dispatch.sweep import sweep
+
+logger = logging.getLogger(__name__)
+
+
+def run_round(campaign_id: int, *, only_if_due: bool = False) -> Round | None:
+    """None if another round holds the lease, or if there was nothing to decide."""
+    campaign = Campaign.objects.filter(pk=campaign_id).first()
+    lease = campaign and schedule.take(schedule.due() if only_if_due else schedule.free(), campaign)
+    if campaign is None or lease is None:
+        return None
+    try:
+        record = _play(campaign, lease)
+    except Exception as error:
+        lease.update(holder=None, error=f"{type(error).__name__}: {error}"[:500])
+        raise
+    lease.update(holder=None, error="", finished_at=timezone.now())
+    return record
+
+
+def _play(campaign: Campaign, lease: QuerySet[Lease]) -> Round | None:
+    began = perf_counter()
+    expired = sweep(campaign)
+    campaign.refresh_from_db()
+    if campaign.state != Campaign.State.LIVE:
+        return None
+    now = campaign.now()
+    snapshot = read_snapshot(campaign, now)
+    _mark_unstaffed(campaign, snapshot)
+    if snapshot is None or not len(snapshot.task_ids):
+        lease.update(plan=b"")
+        return None
+    previous = np.frombuffer(lease.values_list("plan", flat=True).first() or b"", np.int64)
+    read = perf_counter()
+
+    policy, fallback = policy_for(campaign)
+    seed = secrets.randbits(31)
+    decision = decide(
+        snapshot.pools,
+        policy,
+        seed=seed,
+        effort=_effort(snapshot),
+        lead=max(campaign.lead_minutes * 60, 2 * campaign.round_seconds),
+        previous=snapshot.rows(previous.reshape(-1, 2)),
+        explain=True,
+    )
+    decided = perf_counter()
+
+    stops = _stops(snapshot, decision)
+    left = Counter(decision.reasons[decision.reasons != Reason.NONE].tolist())
+    record = Round(
+        campaign=campaign,
+        at=now,
+        policy=policy.name,
+        version=policy.version,
+        fallback=fallback,
+        seed=seed,
+        observation=[_finite(number) for number in decision.observation],
+        action=[_finite(number) for number in decision.action],
+        log_prob=_finite(decision.log_prob) if len(decision.action) else None,
+        tasks=len(snapshot.task_ids),
+        workers=len(snapshot.worker_ids),
+        expired=expired,
+        reasons={Reason(reason).name: count for reason, count in left.items()},
+        read_ms=1000 * (read - began),
+        decide_ms=1000 * (decided - read),
+    )
+    with locked(campaign):
+        plan = snapshot.ids(np.asarray(decision.plan, np.int64).reshape(-1, 2)).tobytes()
+        if not lease.update(plan=plan, held_until=timezone.now() + schedule.LEASE):
+            logger.warning("A round of campaign %s outlasted its lease", campaign.pk)
+            return None
+        record.save()
+        record.offers = len(make_offers(campaign=campaign, stops=stops, record=record))
+        record.stale, record.commit_ms = (
+            len(stops) - record.offers,
+            1000 * (perf_counter() - decided),
+        )
+        record.save(update_fields=["offers", "stale", "commit_ms"])
+    _store_reasons(campaign, snapshot, decision.reasons)
+    return record
+
+
+def _effort(snapshot: Snapshot) -> Effort:
+    """The deadline is 0.3 s for 2,000 tasks and 3 s for 100,000. Small pools finish sooner."""
+    tasks = snapshot.pools.tasks
+    seconds = min(max(0.003 * len(tasks) ** 0.6, 0.2), 10)
+    return Effort(steps=usual_steps(int(tasks.slots.sum())), seconds=seconds)
+
+
+def _stops(snapshot: Snapshot, decision: Decision) -> list[Stop]:
+    offers = decision.offers
+    return list(
+        map(
+            Stop,
+            snapshot.worker_ids[offers.worker].tolist(),
+            snapshot.check_in_ids[offers.worker].tolist(),
+            snapshot.task_ids[offers.task].tolist(),
+            (Decimal(f"{reward:.2f}") for reward in snapshot.pools.tasks.reward[offers.task]),
+            (datetime.fromtimestamp(time, UTC) for time in offers.set_off.tolist()),
+            (datetime.fromtimestamp(time, UTC) for time in offers.start.tolist()),
+            offers.appointed.tolist(),
+            offers.km.tolist(),
+        )
+    )
+
+
+def _finite(number: float) -> float | None:
+    """JSON has no NaN, and a network that gives one must not stop the round."""
+    return float(number) if math.isfinite(number) else None
+
+
+def _mark_unstaffed(campaign: Campaign, snapshot: Snapshot | None) -> None:
+    tasks = campaign.tasks.filter(OFFERABLE).exclude(reason=Reason.NOBODY_ON_SHIFT)
+    if snapshot:
+        tasks = tasks.filter(opens_at__gt=snapshot.horizon)
+    if tasks.exists():
+        with locked(campaign):
+            tasks.update(reason=Reason.NOBODY_ON_SHIFT)
+
+
+def _store_reasons(campaign: Campaign, snapshot: Snapshot, reasons: Ints) -> None:
+    """Writes only those that changed, in transactions short enough for phones to slip between."""
+    changed = reasons != snapshot.reasons
+    for reason in np.unique(reasons[changed]).tolist():
+        ids = snapshot.task_ids[changed & (reasons == reason)].tolist()
+        for tasks in among(Task.objects.all(), ids):
+            with locked(campaign):
+                tasks.update(reason=reason)

@@ -1,0 +1,247 @@
+"""Reads a campaign's live pools into the arrays that a policy decides on."""
+
+import json
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from django.db.models import F, Q, QuerySet
+from numpy.typing import NDArray
+
+from assignment.pools import (
+    MAX_SKILLS,
+    RECENT_SECONDS,
+    UNLIMITED,
+    VALUE_PER_REWARD,
+    Floats,
+    Ints,
+    Pools,
+    Rules,
+    Tasks,
+    Workers,
+)
+from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models.tasks import OFFERABLE
+from crowdveil.dispatch.columns import Epoch, Text, flag, number, read_columns
+from crowdveil.dispatch.models import Offer, Worker
+from crowdveil.dispatch.shifts import VISITED
+from privacy.sampler import PRESETS
+
+Table = dict[str, NDArray[Any]]
+
+REACTION_SECONDS = 90  # nobody is planned to set off sooner after an offer
+DAY = timedelta(hours=24)
+# A withdrawn offer may be made again, unless the task was taken from that worker on purpose.
+BARRING = ~Q(state=Offer.State.CANCELLED) | Q(cause=Offer.Cause.RELEASED) | VISITED
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The pools, and the database's ids for their rows, in ascending order."""
+
+    pools: Pools
+    task_ids: Ints
+    worker_ids: Ints
+    check_in_ids: Ints
+    reasons: Ints  # as stored with each task
+    horizon: datetime  # tasks that open later overlap nobody's shift
+
+    def rows(self, id_pairs: Ints) -> Ints:
+        """Pairs of worker and task ids as rows, leaving out those that are not in the pools."""
+        return _rows(id_pairs, self.worker_ids, self.task_ids)
+
+    def ids(self, row_pairs: Ints) -> Ints:
+        return np.column_stack([self.worker_ids[row_pairs[:, 0]], self.task_ids[row_pairs[:, 1]]])
+
+
+def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
+    """None if nobody is on shift."""
+    listening = campaign.workers.listening(now)
+    crew = _read_crew(listening)
+    if not len(crew["id"]):
+        return None
+    horizon = datetime.fromtimestamp(crew["end"].max(), UTC)
+    _follow_routes(crew, campaign.offers.filter(worker__in=listening), now)
+    work = _read_work(campaign, now, horizon)
+    task_skills, worker_skills = _skill_masks(work["skills"], crew["skills"])
+    tasks, pooled = _tasks(campaign, work, task_skills, now), work["pooled"] > 0
+    task_ids, worker_ids = work["id"][pooled].astype(np.int64), crew["id"].astype(np.int64)
+    wanting = Q(task__missed=False, task__filled__lt=F("task__readings_wanted"))
+    barred = campaign.offers.filter(BARRING, wanting).values_list("worker", "task")
+    pools = Pools(
+        tasks=tasks[pooled],
+        workers=_workers(campaign, crew, worker_skills, now),
+        rules=_rules(campaign),
+        now=now.timestamp(),
+        barred=_rows(np.array(list(barred), np.int64).reshape(-1, 2), worker_ids, task_ids),
+        recent=tasks[work["published"] >= now.timestamp() - RECENT_SECONDS],
+    )
+    reasons = work["reason"][pooled].astype(np.int64)
+    return Snapshot(
+        pools, task_ids, worker_ids, crew["check_in"].astype(np.int64), reasons, horizon
+    )
+
+
+def _rows(id_pairs: Ints, worker_ids: Ints, task_ids: Ints) -> Ints:
+    workers, tasks = id_pairs[
+        np.isin(id_pairs[:, 0], worker_ids) & np.isin(id_pairs[:, 1], task_ids)
+    ].T
+    return np.column_stack([worker_ids.searchsorted(workers), task_ids.searchsorted(tasks)])
+
+
+def _rules(campaign: Campaign) -> Rules:
+    if not campaign.paid:
+        return Rules(paid=False, detour=campaign.detour)
+    left = campaign.budget_left
+    return Rules(
+        detour=campaign.detour,
+        queue_cost=float(campaign.queue_cost),
+        min_pay=float(campaign.min_pay),
+        publisher_weight=campaign.publisher_weight,
+        worker_weight=campaign.worker_weight,
+        # Floats must not lose the last reward to rounding. The commit counts in decimals.
+        budget=math.inf if left is None else float(left) + 0.001,
+    )
+
+
+def _read_work(campaign: Campaign, now: datetime, horizon: datetime) -> Table:
+    pooled = OFFERABLE & Q(closes_at__gte=now, opens_at__lte=horizon)
+    recent = Q(published_at__gte=now - timedelta(seconds=RECENT_SECONDS), cancelled=False)
+    return read_columns(
+        campaign.tasks.filter(pooled | recent),
+        id="pk",
+        pooled=flag(pooled),
+        lat="site__lat",
+        lon="site__lon",
+        published=Epoch("published_at"),
+        opens=Epoch("opens_at"),
+        closes=Epoch("closes_at"),
+        duration="duration_s",
+        reward=number("reward"),
+        value=number("value"),
+        priority="priority",
+        free=F("readings_wanted") - F("held") - F("filled"),
+        skills=Text("skills"),
+        reason="reason",
+    )
+
+
+def _tasks(campaign: Campaign, work: Table, skills: Ints, now: datetime) -> Tasks:
+    value = _given_or(work["value"], VALUE_PER_REWARD * work["reward"]) if campaign.paid else 1.0
+    return Tasks.of(
+        **{name: work[name] for name in ("lat", "lon", "opens", "closes", "duration")},
+        published=np.minimum(work["published"], now.timestamp()),
+        reward=work["reward"] if campaign.paid else 0,
+        value=np.minimum(value * work["priority"], 1e13),
+        slots=work["free"],
+        skills=skills,
+    )
+
+
+def _read_crew(workers: QuerySet[Worker]) -> Table:
+    shift = ("lat_e3", "lon_e3", "speed_kmh", "cost_per_km", "max_leg_km", "max_tasks")
+    crew = read_columns(
+        workers,
+        id="pk",
+        check_in="check_in",
+        skills=Text("skills"),
+        privacy=Text("check_in__privacy"),
+        start=Epoch("check_in__starts_at"),
+        end=Epoch("check_in__ends_at"),
+        lat="check_in__site__lat",
+        lon="check_in__site__lon",
+        **{name: f"check_in__{name}" for name in shift},
+    )
+    scales = np.array([PRESETS[preset] for preset in crew["privacy"]])
+    return crew | {
+        "noise_m": np.where(np.isnan(crew["lat"]), scales, 0),
+        "lat": _given_or(crew["lat"], crew["lat_e3"] / 1000),
+        "lon": _given_or(crew["lon"], crew["lon_e3"] / 1000),
+    }
+
+
+def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> None:
+    """Moves each worker to the end of the stops they hold, or else to their last task's site."""
+    stops = read_columns(
+        offers.filter(Q(ended_at=None) | Q(ended_at__gte=now - DAY)),
+        id="pk",
+        worker="worker",
+        check_in="check_in",
+        lat_e3="check_in__lat_e3",
+        lon_e3="check_in__lon_e3",
+        lat="task__site__lat",
+        lon="task__site__lon",
+        start=Epoch("starts_at"),
+        duration="task__duration_s",
+        ended=Epoch("ended_at"),
+        in_time=flag(Q(ended_at__lte=F("expires_at"))),
+        visited=flag(VISITED),
+        unaccepted=flag(Q(appointed=True, accepted_at=None)),
+    )
+    known = np.isin(stops["worker"], crew["id"])  # one may have checked in since the crew was read
+    stops = {name: values[known] for name, values in stops.items()}
+    row = crew["id"].searchsorted(stops["worker"])
+
+    def per_worker(amounts: Any) -> Floats:
+        return np.bincount(row, amounts, len(crew["id"])).astype(float)
+
+    held = np.isnan(stops["ended"])
+    kept_over = (stops["in_time"] > 0) & (stops["ended"] > crew["start"][row])
+    this_shift = (stops["check_in"] == crew["check_in"][row]) | kept_over
+    on_route = held | ((stops["visited"] > 0) & this_shift)
+    same_point = (stops["lat_e3"] == crew["lat_e3"][row]) & (stops["lon_e3"] == crew["lon_e3"][row])
+    crew["unaccepted"] = per_worker(stops["unaccepted"] * same_point)
+    crew["held"] = per_worker(stops["duration"] * held)
+    crew["max_tasks"] = np.maximum(
+        _given_or(crew["max_tasks"] - per_worker(on_route), UNLIMITED), 0
+    )
+
+    last_first = np.lexsort((stops["start"], held))[::-1]
+    last_first = last_first[on_route[last_first]]
+    moved, index = np.unique(row[last_first], return_index=True)
+    last = last_first[index]
+    crew["lat"][moved], crew["lon"][moved] = stops["lat"][last], stops["lon"][last]
+    crew["noise_m"][moved] = 0
+    ends = (stops["start"][last] + stops["duration"][last]) * held[last]
+    crew["start"][moved] = np.maximum(crew["start"][moved], ends)
+
+
+def _workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Workers:
+    max_leg_km = _given_or(crew["max_leg_km"], math.inf)
+    cost_per_km = _given_or(crew["cost_per_km"], float(campaign.cost_per_km))
+    if not campaign.paid:
+        max_leg_km = np.minimum(max_leg_km, campaign.max_leg_km)
+        # Nearer is better, yet the longest leg costs only a fifth of an ordinary task's worth.
+        cost_per_km = np.full_like(cost_per_km, 0.2 / campaign.max_leg_km)
+    same = ("lat", "lon", "end", "speed_kmh", "noise_m", "held", "max_tasks", "unaccepted")
+    return Workers.of(
+        **{name: crew[name] for name in same},
+        start=np.maximum(crew["start"], now.timestamp() + REACTION_SECONDS),
+        cost_per_km=cost_per_km,
+        max_leg_km=max_leg_km,
+        skills=skills,
+    )
+
+
+def _skill_masks(needed: NDArray[Any], had: NDArray[Any]) -> tuple[Ints, Ints]:
+    """From lists of skills as JSON. One bit, which nobody has, stands for all that nobody has."""
+    names = {
+        listed: {str(name).strip().casefold() for name in json.loads(listed)}
+        for listed in {*needed, *had}
+    }
+    wanted, offered = (set().union(*map(names.__getitem__, set(side))) for side in (needed, had))
+    if len(wanted & offered) >= MAX_SKILLS:
+        raise ValueError(f"a campaign can use at most {MAX_SKILLS - 1} skills at a time")
+    bits = {name: 2 << place for place, name in enumerate(sorted(wanted & offered))}
+
+    def masks(side: NDArray[Any], unknown: int) -> Ints:
+        known = {listed: sum({bits.get(n, unknown) for n in names[listed]}) for listed in set(side)}
+        return np.array([known[listed] for listed in side], np.int64)
+
+    return masks(needed, 1), masks(had, 0)
+
+
+def _given_or(values: Floats, default: Any) -> Floats:
+    return np.where(np.isnan(values), default, values)

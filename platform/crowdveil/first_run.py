@@ -1,0 +1,25 @@
+"""Gets an installation ready to serve."""
+
+import django
+from django.contrib.auth import get_user_model
+from django.core.management import call_command
+from django.db import OperationalError
+
+from crowdveil.tokens import new_code
+
+ADMINISTRATOR = "admin"
+
+
+def prepare() -> str | None:
+    """Brings the database up to date. Returns the administrator's password if it is new."""
+    django.setup()
+    try:
+        call_command("migrate", verbosity=0)
+    except OperationalError as error:
+        raise ValueError(f"cannot use the database: {error}") from None
+    users = get_user_model().objects
+    if users.exists():
+        return None
+    password = new_code(16).lower()
+    users.create_superuser(ADMINISTRATOR, password=password)
+    return password

@@ -1,0 +1,57 @@
+import multiprocessing
+from queue import Empty
+
+from kombu import Connection
+
+WRITERS, READERS, EACH = 2, 2, 150
+PADDING = "x" * 100_000  # long enough to be caught half written
+
+
+def channel(folder):
+    options = {"folder": str(folder)}
+    return Connection(transport="crowdveil.broker:Transport", transport_options=options).channel()
+
+
+def write(folder, writer):
+    jobs = channel(folder)
+    for number in range(EACH):
+        jobs._put("jobs", {"id": [writer, number], "padding": PADDING})
+
+
+def read(folder, written, taken):
+    jobs, ids = channel(folder), []
+    while True:
+        finished = written.is_set()
+        try:
+            message = jobs._get("jobs")
+            ids.append((*message["id"], len(message["padding"])))
+        except Empty:
+            if finished:
+                return taken.put(ids)
+
+
+def test_racing_readers_get_every_message_whole_and_once(tmp_path):
+    context = multiprocessing.get_context("fork")
+    written, taken = context.Event(), context.Queue()
+    readers = [
+        context.Process(target=read, args=(tmp_path, written, taken), daemon=True)
+        for _ in range(READERS)
+    ]
+    writers = [context.Process(target=write, args=(tmp_path, n)) for n in range(WRITERS)]
+    for process in readers + writers:
+        process.start()
+    for process in writers:
+        process.join(60)
+    written.set()
+
+    ids = sorted(message for _ in readers for message in taken.get(timeout=60))
+
+    assert ids == [(w, n, len(PADDING)) for w in range(WRITERS) for n in range(EACH)]
+    assert not list(tmp_path.rglob("*.*"))
+
+
+def test_each_queue_keeps_its_order(tmp_path):
+    jobs = channel(tmp_path)
+    for number in range(20):
+        jobs._put("odd" if number % 2 else "even", number)
+    assert [jobs._get("odd") for _ in range(10)] == list(range(1, 20, 2))

@@ -1,0 +1,46 @@
+import pytest
+
+from crowdveil.campaigns.review import approve_readings, block_author
+from crowdveil.celery import app
+from crowdveil.dispatch import jobs
+from crowdveil.dispatch.models import CheckIn, Offer
+from crowdveil.dispatch.workers import earnings
+from crowdveil.problems import Code
+from tests.server.books import assert_books_balance
+from tests.server.factories import advance, fresh, make_reading, make_task, make_worker
+from tests.server.refusals import refused
+
+pytestmark = pytest.mark.usefixtures("eager_jobs")
+
+
+def test_points_and_links_go_when_their_time_is_up_and_no_sooner(campaign):
+    old = make_reading(make_task(campaign))
+    advance(campaign, days=2)
+    recent = make_reading(make_task(campaign))
+    advance(campaign, days=29)
+
+    jobs.purge_all()
+
+    assert [offer.reading for offer in Offer.objects.all()] == [recent]
+    assert [check_in.worker for check_in in CheckIn.objects.all()] == [recent.offer.worker]
+    with refused(Code.CONFLICT):
+        block_author(reading=fresh(old))
+
+
+def test_a_reading_that_nobody_reviewed_is_paid_before_its_link_goes(campaign):
+    worker = make_worker(campaign)
+    reading = make_reading(make_task(campaign), worker)
+    advance(campaign, days=31)
+
+    jobs.purge_all()
+
+    assert (earnings(worker=worker).owed, fresh(reading).state) == (5, "submitted")
+    assert (fresh(worker).check_in, fresh(worker).last_seen_at) == (None, None)
+    approve_readings(campaign=campaign, readings=campaign.readings.all())
+    assert earnings(worker=worker).owed == 5
+    assert_books_balance(campaign)
+
+
+def test_the_purge_is_on_the_schedule():
+    app.finalize()
+    assert jobs.purge_all.name in {entry["task"] for entry in app.conf.beat_schedule.values()}
