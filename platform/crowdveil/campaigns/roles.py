@@ -20,8 +20,12 @@ def membership_for(user: User, campaign_id: int, role: Role) -> Membership:
     membership = memberships.filter(user=user, campaign_id=campaign_id).first()
     if membership is None:
         raise Http404("You are in no such campaign.")
+    require(membership, role)
+    return membership
+
+
+def require(membership: Membership, role: Role) -> None:
     if not allows(membership, role):
         raise PermissionDenied(
-            f"This takes the {role} role, and you are a {membership.role} of this campaign."
+            f"This takes the {role} role. In this campaign, yours is {membership.role}."
         )
-    return membership

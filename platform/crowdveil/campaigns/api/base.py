@@ -3,14 +3,18 @@
 from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.generics import GenericAPIView
+from rest_framework.mixins import ListModelMixin
 from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
 
 from crowdveil.campaigns.keys import key_for
 from crowdveil.campaigns.models import ApiKey, Campaign, Membership
@@ -51,6 +55,11 @@ class PublisherView(GenericAPIView):
     def user(self) -> User:
         return cast(User, self.request.user)
 
+    def body(self, serializer: type[BaseSerializer], **options: Any) -> dict[str, Any]:
+        read = serializer(data=self.request.data, **options)
+        read.is_valid(raise_exception=True)
+        return dict(read.validated_data)
+
 
 class CampaignView(PublisherView):
     read_role = Role.VIEWER
@@ -68,3 +77,32 @@ class CampaignView(PublisherView):
     def dispatch(self, *args: Any, **kwargs: Any) -> Any:
         with timezone.override(None):  # the campaign's zone must not outlive the request
             return super().dispatch(*args, **kwargs)
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), "campaign": getattr(self, "campaign", None)}
+
+
+class CampaignList(ListModelMixin, CampaignView):
+    """The campaign's `rows()`, a page at a time. `queryset` only names their model."""
+
+    def rows(self) -> QuerySet[Any]:
+        raise NotImplementedError
+
+    def get_queryset(self) -> QuerySet[Any]:
+        # The schema is generated with no campaign.
+        return self.rows() if hasattr(self, "campaign") else super().get_queryset().none()
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if selection := getattr(self, "filterset_class", None):
+            return selection(self.request.query_params, queryset, campaign=self.campaign).rows()
+        return queryset
+
+    def get(self, request: Request, campaign_id: int) -> Response:
+        return self.list(request)
+
+
+class CampaignFile(CampaignView):
+    """Answers with a file, so a client that accepts only that file's type is not refused."""
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)

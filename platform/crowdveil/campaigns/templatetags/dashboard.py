@@ -10,11 +10,13 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.forms.utils import flatatt
 from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.timezone import localtime
 
 from crowdveil.campaigns.dashboard.menu import sections_for
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.roles import allows
 
 register = template.Library()
@@ -23,8 +25,8 @@ STATE_COLOURS = {
     "success": {"live", "done", "approved"},
     "info": {"offered", "submitted"},
     "primary": {"accepted"},
-    "warning": {"paused", "open", "pending"},
-    "danger": {"rejected", "held"},
+    "warning": {"paused", "open", "surplus"},
+    "danger": {"rejected", "waiting"},
 }
 
 
@@ -96,6 +98,13 @@ def chart(config: dict[str, Any], label: str) -> str:
 @register.filter
 def money(amount: Decimal | None, campaign: Campaign) -> str:
     return f"{amount or 0:,.2f}\N{NO-BREAK SPACE}{campaign.currency}"
+
+
+@register.filter
+def window(task: Task) -> str:
+    opens, closes = localtime(task.opens_at), localtime(task.closes_at)
+    end = "H:i" if opens.date() == closes.date() else "D j M, H:i"
+    return f"{date_format(opens, 'D j M, H:i')} – {date_format(closes, end)}"
 
 
 @register.inclusion_tag("dashboard/parts/sidebar.html", takes_context=True)

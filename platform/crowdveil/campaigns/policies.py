@@ -1,0 +1,72 @@
+"""Which policy decides a campaign's rounds, and the stored versions of its weights."""
+
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db.models import F, QuerySet
+
+from assignment.policies import policy_names
+from crowdveil.campaigns.models import Campaign, PolicyVersion
+from crowdveil.campaigns.signals import nudge
+from crowdveil.problems import Code, Problem
+
+MAX_WEIGHTS_BYTES = 16 * 2**20
+LEARNED = ("ppo", "ddqn")  # the policies that have weights
+
+
+def versions_of(campaign: Campaign) -> QuerySet[PolicyVersion]:
+    return campaign.policy_versions.defer("weights").order_by("-pk")
+
+
+def store_weights(
+    *, campaign: Campaign, user: User, name: str, file: File, note: str = ""
+) -> PolicyVersion:
+    """Stores a version without using it. The same weights again are the same version."""
+    if file.size > MAX_WEIGHTS_BYTES:
+        cause = f"Weights may take up to {MAX_WEIGHTS_BYTES // 2**20} MB."
+        raise Problem(Code.TOO_LARGE, cause, field="file")
+    from assignment.weights import check_weights
+
+    weights = file.read()
+    try:
+        version = check_weights(name, weights)
+    except ValueError as error:
+        raise Problem(
+            Code.INVALID, f"These weights cannot be used: {error}", field="file"
+        ) from None
+    defaults = {"weights": weights, "note": note, "created_by": user}
+    return campaign.policy_versions.get_or_create(name=name, version=version, defaults=defaults)[0]
+
+
+def choose_policy(*, campaign: Campaign, name: str, version: str = "") -> None:
+    """With no version, the weights that ship with Crowdveil."""
+    if name not in policy_names():
+        raise Problem(Code.INVALID, f"Choose one of {', '.join(policy_names())}.", field="name")
+    stored = versions_of(campaign).filter(name=name, version=version).first()
+    if version and not stored:
+        raise Problem(
+            Code.INVALID, f"This campaign has no such version of {name}.", field="version"
+        )
+    # Choosing the same again must not forget what came before it.
+    changing = Campaign.objects.filter(pk=campaign.pk).exclude(policy=name, policy_version=stored)
+    _switch(campaign, changing, name, stored)
+
+
+def go_back(*, campaign: Campaign) -> None:
+    """Swaps the policy with the one before it."""
+    changing = Campaign.objects.filter(pk=campaign.pk).exclude(previous_policy="")
+    if not _switch(campaign, changing, F("previous_policy"), F("previous_policy_version")):
+        raise Problem(Code.CONFLICT, "This campaign has had no other policy.")
+
+
+def _switch(
+    campaign: Campaign, row: QuerySet[Campaign], name: str | F, version: PolicyVersion | F | None
+) -> bool:
+    changed = row.update(
+        previous_policy=F("policy"),
+        previous_policy_version=F("policy_version"),
+        policy=name,
+        policy_version=version,
+    )
+    campaign.refresh_from_db()
+    nudge(campaign.pk)
+    return bool(changed)

@@ -1,0 +1,93 @@
+"""Choosing among a campaign's tasks and readings, the same way on a page and in the API."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.core.validators import MaxValueValidator
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema_field
+
+from assignment.reasons import Reason
+from crowdveil.campaigns.models import Campaign, Reading, Task
+from crowdveil.campaigns.outliers import flags_of
+from crowdveil.problem_documents import field_errors
+from crowdveil.problems import Code, Problem
+
+
+class IdFilter(filters.NumberFilter):
+    """A plain number: a list of choices would be a way to learn of others' rows."""
+
+    field_class = forms.IntegerField
+
+    def get_max_validator(self) -> MaxValueValidator:
+        return MaxValueValidator(2**63 - 1)
+
+
+@extend_schema_field(bool)
+class YesNoFilter(filters.TypedChoiceFilter):
+    """Refuses a misspelling, which django-filter's BooleanFilter would take for no filter."""
+
+    def __init__(self, **options: Any) -> None:
+        spellings = {"true": True, "false": False, "True": True, "False": False}
+        choices = [(text, text) for text in spellings]
+        super().__init__(choices=choices, coerce=spellings.get, **options)
+
+
+class Selection(filters.FilterSet):
+    up_to = IdFilter("pk", "lte", min_value=0, help_text="Only ids up to this one.")
+
+    def __init__(self, *args: Any, campaign: Any = None, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.campaign = campaign
+
+    def rows(self) -> QuerySet[Any]:
+        """A filter that cannot be read is refused. To skip it would widen a bulk change."""
+        if not self.is_valid():
+            raise Problem(Code.INVALID, errors=field_errors(self.errors))
+        return self.qs
+
+
+class TaskSelection(Selection):
+    state = filters.ChoiceFilter(choices=Task.State.choices)
+    reason = filters.ChoiceFilter(
+        choices=[(reason.name.lower(), reason.label) for reason in Reason], method="with_reason"
+    )
+    upcoming = YesNoFilter(method="yet_to_open", help_text="Whether its window is still to come.")
+    site = IdFilter(min_value=0)
+    search = filters.CharFilter(method="named", help_text="Part of a site's name or key.")
+    day = filters.DateFilter("opens_at", "date", help_text="The local day on which it opens.")
+
+    def with_reason(self, tasks: QuerySet[Task], _: str, name: str) -> QuerySet[Task]:
+        return tasks.filter(state=Task.State.OPEN, reason=Reason[name.upper()])
+
+    def yet_to_open(self, tasks: QuerySet[Task], _: str, wanted: bool) -> QuerySet[Task]:
+        later = Q(opens_at__gt=self.campaign.now())
+        return tasks.filter(later if wanted else ~later)
+
+    def named(self, tasks: QuerySet[Task], _: str, text: str) -> QuerySet[Task]:
+        return tasks.filter(Q(site__name__icontains=text) | Q(site__key__icontains=text))
+
+
+class SiteSelection(Selection):
+    impossible = YesNoFilter(help_text="Whether a worker reported it, and it waits for you.")
+
+
+class ReadingSelection(Selection):
+    state = filters.ChoiceFilter(choices=Reading.State.choices)
+    site = IdFilter("task__site", min_value=0)
+    task = IdFilter(min_value=0)
+    flagged = YesNoFilter(method="with_flags", help_text="Whether a number in it is an outlier.")
+
+    def with_flags(self, readings: QuerySet[Reading], _: str, wanted: bool) -> QuerySet[Reading]:
+        flagged = Q(pk__in=list(flags_of(self.campaign)))
+        return readings.filter(flagged if wanted else ~flagged)
+
+
+def select_tasks(campaign: Campaign, where: Mapping[str, Any]) -> QuerySet[Task]:
+    return TaskSelection(where, campaign.tasks.all(), campaign=campaign).rows()
+
+
+def select_readings(campaign: Campaign, where: Mapping[str, Any]) -> QuerySet[Reading]:
+    return ReadingSelection(where, campaign.readings.all(), campaign=campaign).rows()

@@ -1,0 +1,1 @@
+"""The publishers' endpoints that need workers or rounds."""

@@ -1,0 +1,1 @@
+"""The publishers' pages that need workers or rounds."""

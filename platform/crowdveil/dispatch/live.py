@@ -1,0 +1,97 @@
+"""What a publisher may see of a campaign as it runs.
+
+Workers appear only as the noisy points of their check-ins, with nothing to tell one from another.
+A disc never moves on to a task's site, since a publisher could follow it from reading to reading.
+"""
+
+from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import NamedTuple
+
+from django.db.models import Case, F, Max, Q, When
+from django.utils import timezone
+
+from crowdveil.campaigns.models import Campaign, Task
+from crowdveil.dispatch.models import Lease, Worker
+from crowdveil.dispatch.models.workers import WorkerQuerySet
+from crowdveil.dispatch.schedule import LEASE
+from privacy import PRESETS
+
+RADIUS_95 = 4.744  # in scales of the noise: the true position is within it 19 times in 20
+
+
+class Disc(NamedTuple):
+    lat: float
+    lon: float
+    radius_m: int
+
+
+def discs(campaign: Campaign) -> list[Disc]:
+    """Sorted by position, because any other order would tell workers apart."""
+    at_a_point = on_shift(campaign).filter(check_in__site=None)
+    rows = at_a_point.values_list("check_in__lat_e3", "check_in__lon_e3", "check_in__privacy")
+    return sorted(
+        Disc(lat / 1000, lon / 1000, round(RADIUS_95 * PRESETS[privacy]))
+        for lat, lon, privacy in rows
+    )
+
+
+def on_shift(campaign: Campaign) -> WorkerQuerySet:
+    now = campaign.now()
+    return Worker.objects.on_shift(now).filter(campaign=campaign, check_in__starts_at__lte=now)
+
+
+class Look(IntEnum):
+    """How a site is drawn: as the most pressing of its tasks, which is the highest here."""
+
+    CANCELLED = 0
+    LATER = 1
+    MISSED = 2
+    DONE = 3
+    OPEN = 4
+    OFFERED = 5
+    ACCEPTED = 6
+    WAITING = 7
+
+
+def looks(campaign: Campaign) -> list[tuple[int, int]]:
+    """Each site that has tasks, by id. Between windows, it shows how the last one ended."""
+    state = Task.State
+    pressing = Case(
+        When(state=state.OPEN, opens_at__gt=campaign.now(), then=Look.LATER.value),
+        *(When(state=one, then=Look[one.name].value) for one in state),
+    )
+    sites = campaign.tasks.values("site").alias(
+        top=Max(pressing),
+        last_done=Max("closes_at", filter=Q(state=state.DONE)),
+        last_missed=Max("closes_at", filter=Q(state=state.MISSED)),
+    )
+    missed_since = When(top=Look.DONE.value, last_missed__gt=F("last_done"), then=Look.MISSED.value)
+    look = Case(missed_since, default="top")
+    return list(sites.annotate(look=look).order_by("site").values_list("site", "look"))
+
+
+class Pulse(NamedTuple):
+    """Whether rounds are running."""
+
+    state: str  # running, starting, stalled, failing or off
+    last_at: datetime | None
+    trouble: str
+
+
+def pulse(campaign: Campaign) -> Pulse:
+    lease = Lease.objects.get(campaign=campaign)
+    if campaign.state != Campaign.State.LIVE:
+        return Pulse("off", lease.finished_at, "")
+    if lease.error:
+        return Pulse("failing", lease.finished_at, f"The last round failed: {lease.error}")
+    if timezone.now() - lease.due_at > LEASE + timedelta(seconds=15):
+        trouble = (
+            "A round is overdue, so nobody gets offers. Is the server's Celery worker running?"
+        )
+        return Pulse("stalled", lease.finished_at, trouble)
+    if lease.finished_at is None:
+        return Pulse("starting", None, "")
+    last = campaign.rounds.order_by("-at").values_list("policy", "fallback").first()
+    fell_back = f"The last round was decided by {last[0]}: {last[1]}" if last and last[1] else ""
+    return Pulse("running", lease.finished_at, fell_back)
