@@ -22,9 +22,9 @@ from assignment.pools import (
     Tasks,
     Workers,
 )
+from crowdveil.campaigns.columns import Epoch, Text, flag, number, read_columns
 from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.models.tasks import OFFERABLE
-from crowdveil.dispatch.columns import Epoch, Text, flag, number, read_columns
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.shifts import VISITED
 from privacy.sampler import PRESETS
