@@ -6,12 +6,11 @@ import re
 from typing import Any
 
 _MAYBE_ADDRESS = re.compile(
-    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w)|(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?!\w)",
+    r"\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<![\w:])(?:[0-9a-f]{0,4}:){2,7}(?:[0-9a-f]{1,4}\b(?!\.\d)|(?<=::))",
     re.IGNORECASE,
 )
 _BEARER = re.compile(r"(?<=Bearer )\S+", re.IGNORECASE)
-# A long run of letters that mixes in digits, or capitals after small letters. No word does.
-_MAYBE_TOKEN = re.compile(r"[A-Za-z0-9_-]{24,}")
+_MAYBE_TOKEN = re.compile(r"[A-Za-z0-9_-]{24,}|\b[0-9A-Z]{4}(?:-[0-9A-Z]{4}){2,}\b")
 _QUERY = re.compile(r"(/[^\s?]*)\?\S+")
 
 

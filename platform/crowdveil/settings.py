@@ -118,6 +118,7 @@ DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"crowdveil@{_public.hostname or 'loc
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "dashboard:login"
 LOGIN_REDIRECT_URL = "dashboard:home"
+SESSION_ENGINE = "crowdveil.sessions"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
@@ -172,6 +173,13 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "ENUM_NAME_OVERRIDES": {
+        "CampaignState": "crowdveil.campaigns.models.Campaign.State",
+        "TaskState": "crowdveil.campaigns.models.Task.State",
+        "ReadingState": "crowdveil.campaigns.models.Reading.State",
+        "OfferState": "crowdveil.dispatch.models.Offer.State",
+        "Privacy": "crowdveil.campaigns.models.Privacy",
+    },
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
         "crowdveil.problem_documents.describe_problems",

@@ -31,7 +31,7 @@ def set_state(*, campaign: Campaign, state: str) -> None:
             raise Problem(Code.CONFLICT, "A campaign cannot become a draft again.", field="state")
         Campaign.objects.filter(pk=campaign.pk).update(state=state)
         if state == Campaign.State.LIVE:
-            signals.nudge(campaign.pk)
+            signals.went_live.send(None, campaign=current)
         else:
             closed = state == Campaign.State.CLOSED
             _withdraw(current, None, "campaign_stopped", accepted_too=closed)

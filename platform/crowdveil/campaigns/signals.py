@@ -6,6 +6,7 @@ All but `pools_changed` are sent inside the action's transaction, with the campa
 from django.dispatch import Signal
 
 pools_changed = Signal()  # campaign_id
+went_live = Signal()  # campaign
 offers_withdrawn = Signal()  # campaign, task_ids (None for all), cause, accepted_too
 slots_lowered = Signal()  # campaign, task_ids, wanted
 readings_reviewed = Signal()  # reading_ids, state

@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
 
         day = Day(scenario, url)
         with (folder / "server.log").open("w") as log, Processes(listener, log) as processes:
-            print(f"Dashboard: {url}/campaigns/{day.campaign.pk}/")
+            print(f"Dashboard: {url}/campaigns/{day.campaign.pk}/live/")
             print(f"Sign in as {ADMINISTRATOR} with the password {password}", flush=True)
             day.play(args.day_seconds, processes.check)
             totals = day.totals()

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import F
 from django.db.models.signals import post_save
 from django.dispatch import receiver
+from django.utils import timezone
 
 from crowdveil.campaigns import signals
 from crowdveil.campaigns.bulk import among
@@ -25,6 +26,12 @@ def give_lease(instance: Campaign, created: bool, raw: bool, **signal: Any) -> N
 @receiver(signals.pools_changed)
 def hasten_round(campaign_id: int, **signal: Any) -> None:
     bring_forward(campaign_id)
+
+
+@receiver(signals.went_live)
+def start_rounds(campaign: Campaign, **signal: Any) -> None:
+    Lease.objects.filter(pk=campaign.pk).update(due_at=timezone.now(), nudged=False)
+    bring_forward(campaign.pk)
 
 
 @receiver(signals.offers_withdrawn)

@@ -9,11 +9,11 @@ from decimal import Decimal
 from time import perf_counter
 
 import numpy as np
-from assignment.offers import Decision, decide
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from assignment.effort import Effort, usual_steps
+from assignment.offers import Decision, decide
 from assignment.pools import Ints
 from assignment.reasons import Reason
 from crowdveil.campaigns.bulk import among
@@ -24,7 +24,7 @@ from crowdveil.dispatch import schedule
 from crowdveil.dispatch.models import Lease, Round
 from crowdveil.dispatch.offering import Stop, make_offers
 from crowdveil.dispatch.policies import policy_for
-from crowdveil.dispatch.snapshot import Snapshot, read_snapshot
+from crowdveil.dispatch.snapshot import REACTION_SECONDS, Snapshot, read_snapshot
 from crowdveil.dispatch.sweep import sweep
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def _play(campaign: Campaign, lease: QuerySet[Lease]) -> Round | None:
         policy,
         seed=seed,
         effort=_effort(snapshot),
-        lead=max(campaign.lead_minutes * 60, 2 * campaign.round_seconds),
+        lead=REACTION_SECONDS + max(campaign.lead_minutes * 60, 2 * campaign.round_seconds),
         previous=snapshot.rows(previous.reshape(-1, 2)),
         explain=True,
     )

@@ -749,7 +749,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("instructions", models.TextField(blank=True, max_length=2000)),
-                ("properties", models.JSONField(blank=True, default=dict)),
                 ("impossible", models.BooleanField(db_default=False, default=False)),
                 ("impossible_note", models.TextField(blank=True, db_default="")),
                 (
