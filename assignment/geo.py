@@ -18,3 +18,23 @@ def to_space(lat: ArrayLike, lon: ArrayLike) -> Floats:
 def distance_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
     chord = np.linalg.norm(to_space(lat1, lon1) - to_space(lat2, lon2), axis=-1)
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(1, chord / (2 * EARTH_RADIUS_KM)))
+
+
+def to_degrees(points: Floats) -> tuple[Floats, Floats]:
+    """The latitude and longitude below each point in space."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def compass(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
+    """Unit vectors pointing north and east."""
+    north, east = to_space(np.add(lat, 90), lon), to_space(np.zeros_like(lat), np.add(lon, 90))
+    return north / EARTH_RADIUS_KM, east / EARTH_RADIUS_KM
+
+
+def moved(
+    lat: ArrayLike, lon: ArrayLike, north_km: Floats, east_km: Floats
+) -> tuple[Floats, Floats]:
+    """Places a short way off, along the plane that touches the Earth."""
+    north, east = compass(lat, lon)
+    return to_degrees(to_space(lat, lon) + north_km[..., None] * north + east_km[..., None] * east)

@@ -6,10 +6,13 @@ Needs only numpy, so the web process can import it.
 
 import math
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from privacy.posterior import ARRIVAL_MARGIN
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -101,6 +104,8 @@ class Workers(Columns):
     max_leg_km: Floats = column(0, math.inf, default=math.inf)
     end_lat: Floats = column(-90, 90, default=math.nan)
     end_lon: Floats = column(-180, 180, default=math.nan)
+    # 1 if the trip to the end place is made anyway, so that only a detour from it is a cost.
+    homebound: Ints = column(0, 1, default=0, dtype=np.int64)
     # Offers made from this noisy point in the last day that were not accepted.
     unaccepted: Ints = column(0, UNLIMITED, default=0, dtype=np.int64)
 
@@ -130,6 +135,15 @@ class Rules:
         if not self.budget >= 0:
             raise ValueError("budget must be a number, zero or more")
 
+    @property
+    def spendable(self) -> float:
+        return self.budget if self.paid else math.inf
+
+    def prizes(self, tasks: Tasks) -> Floats:
+        """What each task adds to the objective, before the worker's cost."""
+        profit = tasks.value - tasks.reward
+        return self.publisher_weight * profit + self.worker_weight * tasks.reward
+
 
 def no_pairs() -> Ints:
     return np.empty((0, 2), np.int64)
@@ -147,6 +161,28 @@ class Pools:
     barred: Ints = field(default_factory=no_pairs)
     # Tasks published in the last RECENT_SECONDS, taken or not: where and how fast work appears.
     recent: Tasks | None = None
+
+    @property
+    def empty(self) -> bool:
+        return not len(self.workers) or not self.tasks.slots.any()
+
+    @cached_property
+    def pace(self) -> Floats:
+        """Each worker's seconds per great-circle kilometre."""
+        return 3600 * self.rules.detour / self.workers.speed_kmh
+
+    @cached_property
+    def margin(self) -> Floats:
+        """Seconds added to a first leg, as the worker may be further than the noisy point says."""
+        return ARRIVAL_MARGIN / 1000 * self.workers.noise_m * self.pace
+
+    @cached_property
+    def ready(self) -> Floats:
+        return np.maximum(self.workers.start, self.now) + self.margin
+
+    @cached_property
+    def prizes(self) -> Floats:
+        return self.rules.prizes(self.tasks)
 
 
 RECENT_SECONDS = 3 * 3600

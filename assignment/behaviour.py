@@ -1,0 +1,84 @@
+"""How a worker behaves: the one model behind the simulator and the demo's phones."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from assignment.geo import distance_km
+from assignment.pools import Rules, Workers
+
+ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Habits:
+    decline_rate: float = 0.0  # the chance of turning down an offer for no reason that we know
+    dropout_rate: float = 0.0  # the chance of going home at a random moment of the shift
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.decline_rate <= 1 and 0 <= self.dropout_rate <= 1):
+            raise ValueError("the rates of declining and of dropping out must be from 0 to 1")
+
+
+class Stop(NamedTuple):
+    """An offer, as the worker sees it."""
+
+    lat: float
+    lon: float
+    earliest: float
+    latest: float
+    duration: float
+    reward: float
+
+
+class Person:
+    """A worker who knows where they truly are."""
+
+    def __init__(
+        self,
+        workers: Workers,
+        row: int,
+        rules: Rules = Rules(),
+        habits: Habits = Habits(),
+        rng: np.random.Generator | None = None,
+    ) -> None:
+        self.rules, self.habits, self.rng = rules, habits, rng or np.random.default_rng(row)
+        self.lat, self.lon = float(workers.lat[row]), float(workers.lon[row])
+        self.home = float(workers.end_lat[row]), float(workers.end_lon[row])
+        self.free_at, self.end = float(workers.start[row]), float(workers.end[row])
+        self.seconds_per_km = 3600 / float(workers.speed_kmh[row])
+        self.cost_per_km = float(workers.cost_per_km[row])
+        self.max_leg_km = float(workers.max_leg_km[row])
+        self.stops_left = int(workers.max_tasks[row])
+        self.travel_cost = 0.0  # so far, and home again
+        self.home_km = 0.0
+        drops_out = self.rng.random() < habits.dropout_rate
+        self.leaves_at = (
+            self.rng.uniform(self.free_at, max(self.free_at, self.end)) if drops_out else self.end
+        )
+
+    def km_to(self, stop: Stop, lat: float, lon: float) -> float:
+        if math.isnan(lat):
+            return 0.0
+        return self.rules.detour * float(distance_km(stop.lat, stop.lon, lat, lon))
+
+    def consider(self, stop: Stop, now: float) -> float | None:
+        """Takes the stop and returns when work will start, or returns None to decline."""
+        km, home_km = self.km_to(stop, self.lat, self.lon), self.km_to(stop, *self.home)
+        start = max(max(self.free_at, now) + km * self.seconds_per_km, stop.earliest)
+        if (
+            now > self.leaves_at
+            or self.stops_left <= 0
+            or start > stop.latest + ROUNDING
+            or start + stop.duration + home_km * self.seconds_per_km > self.end + ROUNDING
+            or km > self.max_leg_km + ROUNDING
+            or (self.rules.paid and km * self.cost_per_km > stop.reward + ROUNDING)
+            or self.rng.random() < self.habits.decline_rate
+        ):
+            return None
+        self.travel_cost += (km + home_km - self.home_km) * self.cost_per_km
+        self.lat, self.lon, self.home_km = stop.lat, stop.lon, home_km
+        self.free_at, self.stops_left = start + stop.duration, self.stops_left - 1
+        return start

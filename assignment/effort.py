@@ -1,0 +1,37 @@
+"""How much the planner may search."""
+
+import math
+from dataclasses import dataclass
+
+STEPS_PER_SLOT = 8
+LEAST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Effort:
+    """A limit on steps, on seconds, or on whichever runs out first.
+
+    Without `seconds` the plan depends only on the seed. With neither, steps grow with the pools.
+    """
+
+    steps: int | None = None
+    seconds: float | None = None
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        if self.steps is not None and self.steps < 0:
+            raise ValueError("steps must be zero or more")
+        if self.seconds is not None and not 0 <= self.seconds < math.inf:
+            raise ValueError("seconds must be a number, zero or more")
+        if not 1 <= self.threads <= 256:
+            raise ValueError("threads must be from 1 to 256")
+
+    def step_limit(self, slots: int) -> float:
+        if self.steps is not None:
+            return self.steps
+        return usual_steps(slots) if self.seconds is None else math.inf
+
+
+def usual_steps(slots: int) -> int:
+    """Enough for a live round, which starts from the last round's plan."""
+    return LEAST_STEPS + STEPS_PER_SLOT * slots

@@ -1,0 +1,94 @@
+"""One round's decision: from pools, a policy and a seed to offers.
+
+The simulator and the server both call `decide`, so every rule about offers is here or in the
+planner beneath it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assignment.effort import Effort
+from assignment.plan import Plan
+from assignment.policies import Policy, Turn
+from assignment.pools import Bools, Floats, Ints, Pools
+from assignment.reasons import Reason
+
+# Each answer to an offer says something about where the worker truly is.
+MAX_UNACCEPTED = 6
+
+
+@dataclass(frozen=True)
+class Offers:
+    """Sorted by worker, and then in the order of the route."""
+
+    worker: Ints
+    task: Ints
+    set_off: Floats
+    start: Floats
+    appointed: Bools  # a first stop from a noisy point: work may not start before `start`
+    km: Floats
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+
+@dataclass(frozen=True)
+class Decision:
+    offers: Offers
+    plan: Ints  # the (worker, task) pairs that are not offered yet, to start the next round from
+    reasons: NDArray[np.int8]  # a `Reason` for each task, if asked for
+    observation: Floats
+    action: Floats
+    log_prob: float
+
+
+def decide(
+    pools: Pools,
+    policy: Policy,
+    *,
+    seed: int,
+    effort: Effort = Effort(),
+    lead: float,
+    previous: Ints | None = None,
+    explain: bool = False,
+    exploration: float = 0.0,
+) -> Decision:
+    """Offers the planned stops for which a worker should set off within `lead` seconds."""
+    pools = within_allowance(pools)
+    choice = policy(pools, Turn(effort, seed, lead, previous, exploration))
+    plan = choice.plan
+    first = np.ones(len(plan), bool)
+    first[1:] = plan.worker[1:] != plan.worker[:-1]
+    appointed = first & (pools.workers.noise_m[plan.worker] > 0)
+    travel = plan.km * 3600 / pools.workers.speed_kmh[plan.worker]
+    set_off = plan.start - travel - appointed * pools.margin[plan.worker]
+    # A hair less, or rounding would decide whether a stop at the very limit is due.
+    due = set_off < pools.now + lead - 1e-3
+    offers = Offers(
+        *(part[due] for part in (plan.worker, plan.task, set_off, plan.start, appointed, plan.km))
+    )
+    reasons = reasons_for(pools, plan, due) if explain else np.empty(0, np.int8)
+    return Decision(
+        offers, plan.pairs[~due], reasons, choice.observation, choice.action, choice.log_prob
+    )
+
+
+def within_allowance(pools: Pools) -> Pools:
+    """A worker who has let too many offers go from one noisy point gets no more from it."""
+    workers = pools.workers
+    spent = (workers.noise_m > 0) & (workers.unaccepted >= MAX_UNACCEPTED)
+    if not spent.any():
+        return pools
+    max_tasks = np.where(spent, 0, workers.max_tasks)
+    return replace(pools, workers=replace(workers, max_tasks=max_tasks))
+
+
+def reasons_for(pools: Pools, plan: Plan, due: Bools) -> NDArray[np.int8]:
+    # Imported here so that the web process can read this module without loading numba.
+    from assignment.planner.explain import reasons_left_out
+
+    reasons = reasons_left_out(pools, plan)
+    reasons[plan.task[~due]] = Reason.PLANNED_FOR_LATER
+    return reasons

@@ -1,0 +1,115 @@
+"""An ant colony system (Dorigo and Gambardella, 1997), as a baseline for the planner.
+
+An ant builds a whole plan: whoever is free first goes on to the slot with the best mix of scent
+and gain per second, or now and then to a random one.
+"""
+
+import math
+import time
+
+import numpy as np
+
+from assignment.effort import Effort
+from assignment.plan import Plan
+from assignment.planner import journal, rules
+from assignment.planner.build import build_problem
+from assignment.planner.chance import uniform
+from assignment.planner.compiler import entry, kernel
+from assignment.planner.layout import HUGE, NOWHERE, Part, Problem, Work
+from assignment.planner.pairs import as_plan, lay_pairs
+from assignment.planner.parts import new_part
+from assignment.planner.routes import insert
+from assignment.planner.shortlist import near_row
+from assignment.pools import Floats, Pools, no_pairs
+
+ANTS = 10
+RANDOM_CHOICE = 0.1
+GENERATIONS = 30
+EVAPORATION = 0.1
+BEST_SCENT = 4.0  # that the best plan's legs tend to; other legs tend to 1
+TRAILS = 1 << 16  # scent is kept by a hash of the leg, so that no matrix is needed
+ALL_SLOTS_UP_TO = 1000  # in larger pools an ant looks only at its neighbours
+
+
+def plan_with_ants(pools: Pools, effort: Effort, seed: int) -> Plan:
+    if pools.empty:
+        return Plan.empty()
+    deadline = time.perf_counter() + (math.inf if effort.seconds is None else effort.seconds)
+    rng = np.random.default_rng(seed)
+    problem = build_problem(pools, rng=rng)
+    part, scent = new_part(problem, 0, rng), np.ones(TRAILS)
+    lay_pairs(problem, part, pools, no_pairs())
+    for _ in range(GENERATIONS):
+        generation(problem, part, scent, np.empty(len(pools.workers)))
+        if time.perf_counter() > deadline:
+            break
+    return as_plan(problem, pools, problem.best_next)
+
+
+@kernel
+def trail(origin: int, slot: int) -> int:
+    return (int(origin) * 40503 + int(slot)) & (TRAILS - 1)
+
+
+@kernel
+def next_stop(problem: Problem, work: Work, scent: Floats, origin: int) -> int:
+    gap = rules.gap_between(problem, origin, problem.nodes[origin].next, 0.0)
+    everywhere, wanders = len(problem.crew) <= ALL_SLOTS_UP_TO, uniform(work) < RANDOM_CHOICE
+    chosen, best = -1, 0.0
+    for index in range(len(problem.crew) if everywhere else problem.near.shape[1]):
+        slot = index if everywhere else problem.near[near_row(problem, origin), index]
+        if problem.nodes[slot].route != NOWHERE:
+            continue
+        if not rules.can_follow(problem, slot, origin, work.budget):
+            continue
+        job = rules.job_of(problem.nodes[slot])
+        km_in, km_on = rules.legs(gap, job)
+        start = rules.earliest_start(gap.depart, km_in * gap.inward.pace, job.opens)
+        rate = rules.gain(gap, job, km_in, km_on) / (1 + start + job.duration - gap.depart)
+        appeal = scent[trail(origin, slot)] * rate * abs(rate)
+        if wanders:  # an exponential race draws in proportion to the appeal
+            appeal /= 1e-12 - math.log(1 - uniform(work))
+        if appeal > best:
+            chosen, best = slot, appeal
+    return chosen
+
+
+@kernel
+def walk(problem: Problem, part: Part, work: Work, scent: Floats, free_at: Floats) -> None:
+    for worker in range(len(free_at)):
+        free_at[worker] = problem.nodes[problem.routes[worker].start].depart
+    while True:
+        worker = 0
+        for other in range(len(free_at)):
+            worker = other if free_at[other] < free_at[worker] else worker
+        if free_at[worker] == HUGE:
+            return
+        origin = problem.nodes[problem.routes[worker].end].prev
+        slot = next_stop(problem, work, scent, origin)
+        free_at[worker] = HUGE
+        if slot >= 0:
+            insert(problem, part, work, slot, origin)
+            scent[trail(origin, slot)] += EVAPORATION * (1 - scent[trail(origin, slot)])
+            free_at[worker] = problem.nodes[slot].depart
+
+
+@entry
+def generation(problem: Problem, part: Part, scent: Floats, free_at: Floats) -> None:
+    work = part.work[0]
+    for _ in range(ANTS):
+        budget = work.budget
+        journal.begin_step(work)
+        walk(problem, part, work, scent, free_at)
+        if work.value > work.best:
+            # Routes that this ant leaves empty must not keep an earlier ant's stops.
+            for worker in range(len(free_at)):
+                problem.best_next[problem.routes[worker].start] = problem.routes[worker].end
+            journal.keep_step(problem, part, work)
+        journal.undo_step(problem, part, work)
+        work.value, work.budget = 0.0, budget
+    for worker in range(len(free_at)):
+        origin = problem.routes[worker].start
+        while problem.best_next[origin] != problem.routes[worker].end:
+            leg = trail(origin, problem.best_next[origin])
+            scent[leg] += 3 * EVAPORATION * (BEST_SCENT - scent[leg])
+            origin = problem.best_next[origin]

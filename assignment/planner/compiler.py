@@ -1,0 +1,48 @@
+"""How kernels are compiled, and where the result is kept."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Kernels see only finite numbers: `build` turns infinities into HUGE.
+    "fastmath": {"nnan", "ninf", "nsz", "contract"},
+    # Kernels allocate nothing, so they need no reference counts, which would cost more than
+    # the work itself.
+    "_nrt": False,
+}
+
+
+def cache_folder() -> str:
+    """Named after all the sources, as numba notices changes only in a function's own file."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("crowdveil")
+    return str(Path(base) / "kernels" / hashlib.sha256(sources).hexdigest()[:16])
+
+
+CACHE_FOLDER = cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """A step that only other kernels call. It is inlined into them."""
+    return cast(
+        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+    )
+
+
+def entry(function: Function) -> Function:
+    """A kernel that Python calls. It is compiled once and cached outside the package."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE_FOLDER
+    try:
+        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual

@@ -1,0 +1,69 @@
+"""Why tasks were left out of a plan."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assignment.plan import Plan
+from assignment.planner import rules
+from assignment.planner.build import build_problem
+from assignment.planner.compiler import entry, kernel
+from assignment.planner.layout import Problem
+from assignment.planner.pairs import CENT_FRACTION
+from assignment.pools import Pools
+from assignment.reasons import Reason
+
+
+def reasons_left_out(pools: Pools, plan: Plan) -> NDArray[np.int8]:
+    """A `Reason` for each task: what stopped the worker who came closest to taking it."""
+    tasks = pools.tasks
+    short = np.bincount(plan.task, minlength=len(tasks)) < tasks.slots
+    reasons = np.where(short, Reason.NOBODY_ON_SHIFT, Reason.NONE).astype(np.int8)
+    unplanned = replace(
+        pools,
+        tasks=replace(tasks, slots=short.astype(np.int64)),
+        barred=np.concatenate([pools.barred, plan.pairs]),
+    )
+    if not unplanned.empty:
+        find_obstacles(build_problem(unplanned), reasons)
+    unspent = pools.rules.spendable + CENT_FRACTION - tasks.reward[plan.task].sum()
+    reasons[(reasons == Reason.WORKERS_BUSY) & (tasks.reward > unspent)] = Reason.BUDGET_SPENT
+    return reasons
+
+
+@kernel
+def obstacle(problem: Problem, slot: int, worker: int) -> int:
+    """The first thing that would stop the worker, had they nothing else to do."""
+    route, task = problem.routes[worker], problem.nodes[slot].task
+    job = rules.job_of(problem.nodes[slot])
+    gap = rules.gap_between(problem, route.start, route.end, route.held)
+    if gap.depart > job.closes or gap.latest < job.opens:
+        return Reason.NOBODY_ON_SHIFT.value
+    if not rules.has_skills(problem, task, worker):
+        return Reason.NEEDS_SKILL.value
+    km_in, km_on = rules.legs(gap, job)
+    if rules.is_barred(problem, task, worker):
+        return Reason.ALREADY_ASKED.value
+    if not rules.in_time(gap, job, km_in, km_on):
+        return Reason.OUT_OF_REACH.value
+    if rules.expected_km(gap.inward, km_in) > route.max_leg:
+        return Reason.OUT_OF_REACH.value
+    if not rules.leg_allowed(gap.inward, job, km_in):
+        return Reason.PAYS_TOO_LITTLE.value
+    if rules.gain(gap, job, km_in, km_on) <= 0:
+        return Reason.NOT_WORTH_THE_TRIP.value
+    return Reason.WORKERS_BUSY.value
+
+
+@entry
+def find_obstacles(problem: Problem, reasons: NDArray[np.int8]) -> None:
+    worker, workers = 0, len(problem.routes)
+    for slot in range(len(problem.crew)):
+        task = problem.nodes[slot].task
+        # Carry on from whoever could have taken the last task: often they could take this one.
+        for _ in range(workers):
+            reasons[task] = max(reasons[task], obstacle(problem, slot, worker))
+            if reasons[task] == Reason.WORKERS_BUSY.value:
+                break
+            worker = worker + 1 if worker + 1 < workers else 0

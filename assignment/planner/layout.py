@@ -1,0 +1,93 @@
+"""The planner's memory. Routes are doubly linked lists through one array of nodes.
+
+With n slots of tasks, nodes 0 to n - 1 are the slots, and worker w's route runs from node n + 2w
+to node n + 2w + 1.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+# One record of the types below, as kernels see it.
+Node = Route = Work = Any
+
+NOWHERE = 2**32 - 1  # the route of a slot that nobody takes
+HUGE = 1e18
+LANES = 64  # slots that one step can try to place
+VECTOR = 8  # lanes that the processor prices at once
+MAX_GAPS = 384  # places that one step can try them in
+BLINKS = 1024
+
+
+def record(**groups: tuple[DTypeLike, str]) -> np.dtype:
+    fields = [(name, kind) for kind, names in groups.values() for name in names.split()]
+    return np.dtype(fields, align=True)
+
+
+# 128 bytes: two cache lines.
+NODE = record(
+    place=("f8", "x y z"),
+    job=("f8", "opens closes duration prize reward"),
+    leg=("f8", "km worth"),  # from the stop before, and what this stop adds to the objective
+    # The earliest that work here ends, and the latest start that keeps the rest of the route.
+    times=("f8", "depart latest"),
+    links=("u4", "next prev route"),
+    task=("u4", "task"),
+    picky=("u4", "picky"),  # whether some workers may not take it
+    part=("u4", "part"),  # the thread that may touch it
+    seen=("u4", "in_lane in_gaps"),  # the last step that listed it, so that none does twice
+)
+
+ROUTE = record(
+    held=("f8", "held"),
+    travel=("f8", "pace spread goes_home"),  # seconds per km; km of doubt about the start; 0 or 1
+    costs=("f8", "km_cost stop_cost"),
+    prices=("f8", "first_price later_price later_share"),
+    pay=("f8", "max_leg pay_floor km_per_pay"),
+    skills=("i8", "skills"),
+    room=("i8", "room"),  # stops that it may still take
+    ends=("u4", "start end"),
+    homebound=("u4", "homebound"),
+    seen=("u4", "saved listed bit unkept"),
+)
+
+# One thread's scratch space. A lane is a slot waiting to be placed; lanes are stored by column,
+# at fixed offsets, so that the compiler can vectorise across them.
+WORK = record(
+    lane_jobs=(("f8", LANES), "x y z opens closes duration prize reward"),
+    lane_bids=(("f8", LANES), "merit eagerness"),
+    lane_links=(("i8", LANES), "node gap vetoes"),
+    gaps=(("u4", MAX_GAPS), "gaps"),  # each is the node that an insertion would follow
+    blinks=(("f8", BLINKS + LANES), "blinks"),
+    counts=("i8", "lanes gap_count bits logged saved_count unkept_count steps"),
+    taste=("f8", "haste patience optimism shortest"),
+    totals=("f8", "value best budget setback"),
+    random=("u8", "random"),
+    knobs=(("f8", 32), "k"),
+    marks=("u4", "stamp part"),
+)
+
+
+class Problem(NamedTuple):
+    """What all threads share. Each writes only to the nodes and routes of its own part."""
+
+    nodes: NDArray[Any]
+    routes: NDArray[Any]
+    near: NDArray[np.uint32]  # for each slot, then each worker's start: the nearest slots
+    crew: NDArray[np.uint32]  # for each slot: the nearest workers who have its skills
+    skills: NDArray[np.int64]  # by task
+    barred: NDArray[np.int64]  # sorted: task × workers + worker
+    best_next: NDArray[np.uint32]  # the links of the best plan so far
+
+
+class Part(NamedTuple):
+    """One thread's share of the problem, and what it needs to undo a step."""
+
+    work: NDArray[Any]  # of one record
+    slots: NDArray[np.uint32]
+    workers: NDArray[np.uint32]
+    logged_ids: NDArray[np.uint32]
+    logged_nodes: NDArray[Any]
+    saved: NDArray[np.int64]  # rows of a changed route and the room that it had
+    unkept: NDArray[np.uint32]  # routes that differ from the best plan

@@ -1,0 +1,126 @@
+"""Placing the shortlisted slots, best bid first.
+
+A lane's bid is its best gap. An insertion only ever tightens the other gaps, so bids are left to go
+stale, and are all made again only when the winning one turns out not to hold.
+"""
+
+from assignment.planner import rules
+from assignment.planner.chance import below, uniform
+from assignment.planner.compiler import kernel
+from assignment.planner.layout import BLINKS, HUGE, NOWHERE, VECTOR, Part, Problem, Route, Work
+from assignment.planner.routes import insert
+from assignment.planner.shortlist import add_gap, drop_lane
+
+
+@kernel
+def veto_bit(work: Work, route: Route) -> int:
+    """The bit that stands for a route in the lanes' vetoes during this step."""
+    if route.listed != work.stamp:
+        route.listed, route.bit = work.stamp, work.bits & 63
+        work.bits += 1
+    return 1 << route.bit
+
+
+@kernel
+def lane_job(work: Work, lane: int) -> rules.Job:
+    return rules.Job(
+        work.x[lane],
+        work.y[lane],
+        work.z[lane],
+        work.opens[lane],
+        work.closes[lane],
+        work.duration[lane],
+        work.prize[lane],
+        work.reward[lane],
+    )
+
+
+@kernel
+def name_gap(origin: int, target: int) -> int:
+    """Both ends, so that a bid for a gap that has since been split is recognised."""
+    return int(origin) << 32 | int(target)
+
+
+@kernel
+def take_bids(problem: Problem, work: Work, origin: int) -> bool:
+    """Prices one gap for every lane. Returns whether any lane wants it. This is the hot loop."""
+    target, route = problem.nodes[origin].next, problem.routes[problem.nodes[origin].route]
+    if problem.nodes[target].latest - problem.nodes[origin].depart < work.shortest:
+        return False
+    if route.room <= 0:
+        return False
+    gap, name = rules.gap_between(problem, origin, target, 0.0), name_gap(origin, target)
+    bit, blink = veto_bit(work, route), below(work, BLINKS) & (BLINKS - 1)
+    lanes, haste, patience, optimism = work.lanes, work.haste, work.patience, work.optimism
+    wanted = 0
+    for lane in range((lanes + VECTOR - 1) & -VECTOR):
+        job = lane_job(work, lane)
+        km_in, km_on = rules.legs(gap, job)
+        gain = rules.gain(gap, job, km_in, km_on) + optimism * job.prize
+        waits = max(0.0, job.opens - gap.depart - km_in * gap.inward.pace)
+        busy = job.duration + (km_in + km_on - gap.km) * gap.inward.pace + patience * waits
+        merit = gain * work.blinks[blink + lane] / (1 + haste * max(busy, 0.0))
+        valid = rules.fits(gap, job, km_in, km_on) & (work.vetoes[lane] & bit == 0)
+        merit = merit if valid & (lane < lanes) else 0.0
+        wanted += merit > 0
+        work.gap[lane] = name if merit > work.merit[lane] else work.gap[lane]
+        work.merit[lane] = max(merit, work.merit[lane])
+    return wanted > 0
+
+
+@kernel
+def renew_bids(problem: Problem, work: Work, prune: bool) -> None:
+    """Makes all bids afresh, and forgets the gaps and lanes that are of no use."""
+    work.shortest = HUGE
+    for lane in range(work.lanes):
+        work.merit[lane] = 0.0
+        work.shortest = min(work.shortest, work.duration[lane])
+    kept = 0
+    for index in range(work.gap_count):
+        work.gaps[kept] = origin = work.gaps[index]
+        kept += problem.nodes[origin].route != NOWHERE and take_bids(problem, work, origin)
+    work.gap_count = kept
+    if prune:
+        for lane in range(work.lanes - 1, -1, -1):
+            if work.merit[lane] <= 0:
+                drop_lane(work, lane)
+
+
+@kernel
+def winning_lane(work: Work) -> int:
+    winner, best = -1, 0.0
+    for lane in range(work.lanes):
+        bid = work.merit[lane] * work.eagerness[lane]
+        winner = lane if bid > best else winner
+        best = max(bid, best)
+    return winner
+
+
+@kernel
+def recreate(problem: Problem, part: Part, work: Work, disorder: float) -> None:
+    """Inserts lanes until none is worth it. `disorder`, 0 to 1, shuffles who goes first."""
+    for lane in range(work.lanes):
+        work.eagerness[lane] = 1 - disorder * uniform(work)
+    stale, inserted = True, False
+    while work.lanes:
+        if stale:
+            renew_bids(problem, work, inserted or work.optimism == 0)
+        lane = winning_lane(work)
+        if lane < 0:
+            return
+        slot, origin, target = work.node[lane], work.gap[lane] >> 32, work.gap[lane] & 0xFFFFFFFF
+        worker, fresh = problem.nodes[origin].route, stale
+        stale = problem.nodes[origin].next != target or not rules.can_follow(
+            problem, slot, origin, work.budget
+        )
+        if not stale:
+            insert(problem, part, work, slot, origin)
+            drop_lane(work, lane)
+            add_gap(problem, work, slot)
+            inserted = True
+            for side in range(2):
+                take_bids(problem, work, slot if side else origin)
+        elif work.reward[lane] > work.budget:
+            drop_lane(work, lane)
+        elif fresh or not rules.may_take(problem, slot, worker):
+            work.vetoes[lane] |= veto_bit(work, problem.routes[worker])

@@ -1,0 +1,114 @@
+"""The slots that one step tries to place, and the gaps that it tries them in."""
+
+from assignment.planner.compiler import kernel
+from assignment.planner.layout import LANES, MAX_GAPS, NOWHERE, Problem, Work
+
+
+@kernel
+def near_row(problem: Problem, node: int) -> int:
+    """The row of `problem.near` for a slot or for the start of a route."""
+    slots = len(problem.near) - len(problem.routes)
+    return node if node < slots else slots + (node - slots) // 2
+
+
+@kernel
+def add_lane(problem: Problem, work: Work, slot: int) -> None:
+    node, lane = problem.nodes[slot], work.lanes
+    if lane == LANES or node.in_lane == work.stamp:
+        return
+    node.in_lane = work.stamp
+    work.x[lane], work.y[lane], work.z[lane] = node.x, node.y, node.z
+    work.opens[lane], work.closes[lane] = node.opens, node.closes
+    work.duration[lane], work.reward[lane] = node.duration, node.reward
+    work.prize[lane] = node.prize
+    work.node[lane], work.vetoes[lane] = slot, 0
+    work.lanes += 1
+
+
+@kernel
+def drop_lane(work: Work, lane: int) -> None:
+    work.lanes -= 1
+    last = work.lanes
+    work.x[lane], work.y[lane], work.z[lane] = work.x[last], work.y[last], work.z[last]
+    work.opens[lane], work.closes[lane] = work.opens[last], work.closes[last]
+    work.duration[lane], work.reward[lane] = work.duration[last], work.reward[last]
+    work.prize[lane], work.eagerness[lane] = work.prize[last], work.eagerness[last]
+    work.node[lane], work.vetoes[lane] = work.node[last], work.vetoes[last]
+    work.merit[lane], work.gap[lane] = work.merit[last], work.gap[last]
+
+
+@kernel
+def add_free_neighbours(problem: Problem, work: Work, centre: int, lanes: int) -> None:
+    """Adds the untaken slots nearest to a node, until that many lanes are in use."""
+    row = near_row(problem, centre)
+    for rank in range(problem.near.shape[1]):
+        if work.lanes >= lanes:
+            return
+        slot = problem.near[row, rank]
+        if problem.nodes[slot].route == NOWHERE and problem.nodes[slot].part == work.part:
+            add_lane(problem, work, slot)
+
+
+@kernel
+def add_gap(problem: Problem, work: Work, origin: int) -> None:
+    node = problem.nodes[origin]
+    if node.in_gaps != work.stamp and work.gap_count < MAX_GAPS:
+        node.in_gaps = work.stamp
+        work.gaps[work.gap_count] = origin
+        work.gap_count += 1
+
+
+@kernel
+def add_gaps_around(problem: Problem, work: Work, origin: int, reach: int) -> None:
+    """Adds the gap after a node, and up to `reach` more on each side."""
+    route = problem.routes[problem.nodes[origin].route]
+    earlier = later = origin
+    add_gap(problem, work, origin)
+    for _ in range(reach):
+        if earlier == route.start:
+            break
+        earlier = problem.nodes[earlier].prev
+        add_gap(problem, work, earlier)
+    for _ in range(reach):
+        later = problem.nodes[later].next
+        if later == route.end:
+            break
+        add_gap(problem, work, later)
+
+
+@kernel
+def has_time_for(problem: Problem, origin: int, slot: int) -> bool:
+    """Whether the slot would fit after the node if travel took no time."""
+    node, before = problem.nodes[slot], problem.nodes[origin]
+    start = max(before.depart, node.opens)
+    return (start <= node.closes) & (start + node.duration <= problem.nodes[before.next].latest)
+
+
+@kernel
+def add_gaps_of_worker(problem: Problem, work: Work, worker: int, slot: int) -> None:
+    route = problem.routes[worker]
+    origin, wanted = route.start, 4
+    if problem.nodes[origin].part != work.part:
+        return
+    while wanted and origin != route.end:
+        if problem.nodes[origin].depart > problem.nodes[slot].closes:
+            return
+        if has_time_for(problem, origin, slot):
+            add_gap(problem, work, origin)
+            wanted -= 1
+        origin = problem.nodes[origin].next
+
+
+@kernel
+def add_gaps_for(problem: Problem, work: Work, slot: int, stops: int, workers: int) -> None:
+    """Adds gaps for a slot: beside the nearest stops, and with the nearest workers."""
+    for rank in range(min(stops, problem.near.shape[1])):
+        stop = problem.near[slot, rank]
+        node = problem.nodes[stop]
+        if node.part == work.part and node.route != NOWHERE:
+            if has_time_for(problem, stop, slot):
+                add_gap(problem, work, stop)
+            if has_time_for(problem, node.prev, slot):
+                add_gap(problem, work, node.prev)
+    for rank in range(min(workers, problem.crew.shape[1])):
+        add_gaps_of_worker(problem, work, problem.crew[slot, rank], slot)

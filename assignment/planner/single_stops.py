@@ -1,0 +1,23 @@
+"""What each slot would be worth as a worker's only stop: the input of the one-step policies."""
+
+from assignment.planner import rules
+from assignment.planner.compiler import entry
+from assignment.planner.layout import Problem
+from assignment.pools import Floats, Ints
+
+
+@entry
+def single_stop_gains(problem: Problem, workers: Ints, opens_by: float, gains: Floats) -> None:
+    """Fills a row for each worker. Zero marks what is not allowed, or needs no setting off yet."""
+    for row in range(len(workers)):
+        route = problem.routes[workers[row]]
+        gap = rules.gap_between(problem, route.start, route.end, 0.0)
+        for slot in range(len(problem.crew)):
+            job = rules.job_of(problem.nodes[slot])
+            km_in, km_on = rules.legs(gap, job)
+            allowed = (
+                rules.fits(gap, job, km_in, km_on)
+                and job.opens - km_in * route.pace < opens_by
+                and rules.may_take(problem, slot, workers[row])
+            )
+            gains[row, slot] = max(0.0, rules.gain(gap, job, km_in, km_on)) if allowed else 0.0

@@ -1,0 +1,67 @@
+"""Policies, by name. Each turns the pools of one round into a plan.
+
+Importing this loads neither numba nor torch: a policy's module is imported when it is asked for.
+"""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Protocol
+
+import numpy as np
+
+from assignment.effort import Effort
+from assignment.plan import Plan
+from assignment.pools import Floats, Ints, Pools
+
+DEFAULT_POLICY = "ppo"
+POLICIES = {
+    "ppo": "learned.PPOPolicy",
+    "planner": "search.PlannerPolicy",
+    "matching": "one_step.MatchingPolicy",
+    "greedy": "one_step.GreedyPolicy",
+    "aco": "search.AntPolicy",
+    "ddqn": "learned.DDQNPolicy",
+}
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a policy is given beside the pools."""
+
+    effort: Effort
+    seed: int
+    lead: float  # stops become offers this many seconds before the worker must set off
+    previous: Ints | None = None  # the last plan, as (worker, task) rows of these pools
+    exploration: float = 0.0  # the deviation of the noise on a network's action
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A plan and, if a network steered it, what the network saw and did."""
+
+    plan: Plan
+    observation: Floats = field(default_factory=lambda: np.empty(0))
+    action: Floats = field(default_factory=lambda: np.empty(0))
+    log_prob: float = 0.0
+
+
+class Policy(Protocol):
+    name: str
+    version: str  # names the weights, if there are any
+
+    def __call__(self, pools: Pools, turn: Turn) -> Choice: ...
+
+
+def policy_names() -> list[str]:
+    return list(POLICIES)
+
+
+def load_policy(name: str = DEFAULT_POLICY, weights: bytes | None = None) -> Policy:
+    """`weights` are the bytes of a safetensors file, to use in place of the shipped ones."""
+    if name not in POLICIES:
+        raise ValueError(f"no policy named {name!r}; choose from {', '.join(POLICIES)}")
+    module, kind = POLICIES[name].split(".")
+    if weights is not None and module != "learned":
+        raise ValueError(f"the policy {name} has no weights")
+    build = getattr(import_module(f"assignment.policies.{module}"), kind)
+    return build() if weights is None else build(weights)

@@ -1,0 +1,65 @@
+"""Policies in which a network sets prices and the planner makes the routes."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from assignment.plan import Plan
+from assignment.planner.solve import plan
+from assignment.policies import Choice, Turn
+from assignment.pools import Floats, Pools
+from assignment.pricing.market import Market
+from assignment.pricing.spaces import ACTIONS, PRICE_LEVELS
+from assignment.weights import layer_sizes, read_weights, shipped_weights, version_of
+from learning.networks import mlp
+
+
+class PricingPolicy:
+    """Observes the market, acts, and plans under the prices that the action stands for."""
+
+    name, version = "pricing", ""
+
+    def act(self, observation: Floats) -> Floats:
+        raise NotImplementedError
+
+    def __call__(self, pools: Pools, turn: Turn) -> Choice:
+        if pools.empty:
+            return Choice(Plan.empty())
+        market = Market(pools)
+        action, log_prob = self.act(market.observation), 0.0
+        if turn.exploration:
+            noise = np.random.default_rng([turn.seed, 1]).normal(size=len(action))
+            action = action + turn.exploration * noise
+            log_prob = float(-(noise**2 / 2 + np.log(turn.exploration * np.sqrt(2 * np.pi))).sum())
+        prices = market.prices(action)
+        routes = plan(pools, turn.effort, seed=turn.seed, prices=prices, previous=turn.previous)
+        return Choice(routes, market.observation, action, log_prob)
+
+
+class NetworkPolicy(PricingPolicy):
+    activation: type[nn.Module]
+
+    def __init__(self, weights: bytes | None = None) -> None:
+        weights = shipped_weights(self.name) if weights is None else weights
+        tensors = read_weights(self.name, weights)
+        self.version = version_of(weights)
+        self.network = mlp(layer_sizes(self.name), activation=self.activation)
+        self.network.load_state_dict({name: torch.tensor(part) for name, part in tensors.items()})
+
+    @torch.inference_mode()
+    def outputs(self, observation: Floats) -> Floats:
+        return self.network(torch.from_numpy(observation).float()).double().numpy()
+
+
+class PPOPolicy(NetworkPolicy):
+    name, activation = "ppo", nn.Tanh
+
+    def act(self, observation: Floats) -> Floats:
+        return self.outputs(observation)
+
+
+class DDQNPolicy(NetworkPolicy):
+    name, activation = "ddqn", nn.ReLU
+
+    def act(self, observation: Floats) -> Floats:
+        return PRICE_LEVELS[self.outputs(observation).argmax()] * np.eye(len(ACTIONS))[1]

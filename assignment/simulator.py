@@ -1,0 +1,207 @@
+"""A live day: tasks appear, workers come and go, and a policy decides every few minutes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from assignment.behaviour import Habits, Person, Stop
+from assignment.effort import Effort
+from assignment.offers import Decision, Offers, decide
+from assignment.policies import Policy
+from assignment.pools import RECENT_SECONDS, Ints, Pools, Workers, no_pairs
+from assignment.scenario import Scenario, Visits
+from privacy import PRESETS
+from privacy.sampler import ENTROPY_BYTES, noisy_point
+
+ROUND_SECONDS = 300
+PRIVACY_LEVELS = ("off", *PRESETS)
+DAY_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Day:
+    visits: Visits
+    rounds: int  # in which the policy was asked
+    offers: int
+
+
+def as_checked_in(workers: Workers, privacy: str, rng: np.random.Generator) -> Workers:
+    """A copy of the workers that holds only what their phones would send."""
+    if privacy not in PRIVACY_LEVELS:
+        raise ValueError(f"privacy must be one of {', '.join(PRIVACY_LEVELS)}")
+    seen = workers[np.arange(len(workers))]
+    if privacy != "off":
+        seen.noise_m[:] = scale = PRESETS[privacy]
+        for row, (lat, lon) in enumerate(zip(workers.lat, workers.lon, strict=True)):
+            lat_e3, lon_e3 = noisy_point(lat, lon, scale, rng.bytes(ENTROPY_BYTES))
+            seen.lat[row], seen.lon[row] = lat_e3 / 1000, lon_e3 / 1000
+    return seen
+
+
+class Simulation:
+    """Plays a scenario round by round: `while sim.next_round(): sim.play(policy)`."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        *,
+        privacy: str = "standard",
+        seed: int = 0,
+        habits: Habits = Habits(),
+        effort: Effort = Effort(),
+    ) -> None:
+        self.scenario, self.effort = scenario, effort
+        # Separate streams, so that days with one seed are paired whatever the policy does.
+        noise, self.seeds, *people = np.random.default_rng(seed).spawn(2 + len(scenario.workers))
+        self.people = [
+            Person(scenario.workers, row, scenario.rules, habits, rng)
+            for row, rng in enumerate(people)
+        ]
+        self.leaves_at = np.array([person.leaves_at for person in self.people])
+        # What the server would know.
+        self.workers = as_checked_in(scenario.workers, privacy, noise)
+        self.tasks = replace(scenario.tasks, slots=scenario.tasks.slots.copy())
+        self.budget = scenario.rules.budget
+        self.barred, self.plan = no_pairs(), no_pairs()
+        self.unaccepted: list[tuple[float, int]] = []
+
+        self.now = -math.inf
+        self.visits: list[tuple[int, int, float, float]] = []
+        self.rounds = self.offers = 0
+        self.objective = 0.0  # λ1 × publisher's profit + λ2 × workers' profit, so far
+
+    def next_round(self) -> bool:
+        """Moves to the next round in which somebody might set off. False once the day is over."""
+        tasks, workers, shifts = self.tasks, self.workers, self.scenario.workers
+        now = self.now + ROUND_SECONDS
+        while True:
+            wanted = (tasks.slots > 0) & (tasks.closes >= now)
+            staying = (self.leaves_at > np.maximum(now, workers.start)) & (workers.max_tasks > 0)
+            if not (wanted.any() and staying.any()):
+                return False
+            free_soon = np.maximum(shifts.start, workers.start - ROUND_SECONDS + 1e-3)
+            soonest = max(now, tasks.published[wanted].min(), free_soon[staying].min())
+            self.now = math.ceil(soonest / ROUND_SECONDS) * ROUND_SECONDS
+            if self.now == now:
+                return True
+            now = self.now
+
+    def play(self, policy: Policy, exploration: float = 0.0) -> Decision:
+        pools, worker_rows, task_rows = self.pools()
+        decision = decide(
+            pools,
+            policy,
+            seed=int(self.seeds.integers(2**31)),
+            effort=self.effort,
+            lead=ROUND_SECONDS,
+            previous=among(self.plan, worker_rows, task_rows),
+            exploration=exploration,
+        )
+        self.plan = np.column_stack(
+            [worker_rows[decision.plan[:, 0]], task_rows[decision.plan[:, 1]]]
+        )
+        self.answer(decision.offers, worker_rows, task_rows)
+        self.rounds += 1
+        return decision
+
+    def pools(self) -> tuple[Pools, Ints, Ints]:
+        """What a policy sees now, and the rows of the scenario that it is made of."""
+        tasks, workers, now = self.tasks, self.workers, self.now
+        on_shift = (self.scenario.workers.start <= now) & (now < self.leaves_at)
+        worker_rows = np.flatnonzero(on_shift & (workers.start < workers.end))
+        crew = workers[worker_rows]
+        crew.held[:] = np.maximum(0, crew.start - now)
+        if self.unaccepted:
+            lately = [row for time, row in self.unaccepted if time > now - DAY_SECONDS]
+            crew.unaccepted[:] = np.bincount(lately, minlength=len(workers))[worker_rows]
+        published = tasks.published <= now
+        in_reach = (tasks.closes >= now) & (tasks.opens <= crew.end.max(initial=now))
+        task_rows = np.flatnonzero(published & in_reach & (tasks.slots > 0))
+        rules = self.scenario.rules
+        pools = Pools(
+            tasks[task_rows],
+            crew,
+            rules if self.budget == rules.budget else replace(rules, budget=max(0, self.budget)),
+            now,
+            among(self.barred, worker_rows, task_rows),
+            self.scenario.tasks[
+                np.flatnonzero(published & (tasks.published > now - RECENT_SECONDS))
+            ],
+        )
+        return pools, worker_rows, task_rows
+
+    def answer(self, offers: Offers, worker_rows: Ints, task_rows: Ints) -> None:
+        tasks, declined = self.tasks, -1
+        for index, (row, task) in enumerate(
+            zip(worker_rows[offers.worker].tolist(), task_rows[offers.task].tolist(), strict=True)
+        ):
+            if row == declined:  # the rest of a route goes with the stop that it starts from
+                continue
+            planned, person = offers.start[index], self.people[row]
+            earliest = planned if offers.appointed[index] else tasks.opens[task]
+            place, window = (tasks.lat[task], tasks.lon[task]), (earliest, tasks.closes[task])
+            stop, cost = (
+                Stop(*place, *window, tasks.duration[task], tasks.reward[task]),
+                person.travel_cost,
+            )
+            started = person.consider(stop, self.now)
+            self.offers += 1
+            if started is None or tasks.slots[task] > 1:
+                self.barred = np.vstack([self.barred, (row, task)])
+            if started is None:
+                declined = row
+                self.unaccepted.append((self.now, row))
+            else:
+                self.visits.append((row, task, started, self.now))
+                self.book(row, task, planned, person.travel_cost - cost)
+
+    def book(self, row: int, task: int, planned: float, cost: float) -> None:
+        """The server goes by the planned time: phones report neither setting off nor arriving."""
+        tasks, workers, rules = self.tasks, self.workers, self.scenario.rules
+        workers.lat[row], workers.lon[row], workers.noise_m[row] = (
+            tasks.lat[task],
+            tasks.lon[task],
+            0,
+        )
+        workers.start[row], workers.homebound[row] = planned + tasks.duration[task], 1
+        workers.max_tasks[row] -= 1
+        tasks.slots[task] -= 1
+        self.budget -= tasks.reward[task]
+        self.objective += rules.publisher_weight * (tasks.value[task] - tasks.reward[task])
+        self.objective += rules.worker_weight * (tasks.reward[task] - cost)
+
+    def day(self) -> Day:
+        worker, task, started, offered = np.array(self.visits).reshape(-1, 4).T
+        visits = Visits(worker.astype(np.int64), task.astype(np.int64), started, offered)
+        return Day(visits, self.rounds, self.offers)
+
+
+def among(pairs: Ints, worker_rows: Ints, task_rows: Ints) -> Ints:
+    """The pairs whose worker and task are both in the (sorted) rows, renumbered to match."""
+    if not (len(pairs) and len(worker_rows) and len(task_rows)):
+        return no_pairs()
+    worker = np.searchsorted(worker_rows, pairs[:, 0]) % len(worker_rows)
+    task = np.searchsorted(task_rows, pairs[:, 1]) % len(task_rows)
+    present = (worker_rows[worker] == pairs[:, 0]) & (task_rows[task] == pairs[:, 1])
+    return np.column_stack([worker[present], task[present]])
+
+
+def simulate(
+    scenario: Scenario,
+    policy: Policy,
+    *,
+    privacy: str = "standard",
+    seed: int = 0,
+    habits: Habits = Habits(),
+    effort: Effort = Effort(),
+    on_progress: Callable[[float], None] | None = None,
+) -> Day:
+    simulation = Simulation(scenario, privacy=privacy, seed=seed, habits=habits, effort=effort)
+    while simulation.next_round():
+        simulation.play(policy)
+        if on_progress:
+            begins, ends = scenario.workers.start.min(), scenario.workers.end.max()
+            on_progress((simulation.now - begins) / (ends - begins))
+    return simulation.day()
