@@ -76,8 +76,10 @@ def print_rows(rows: tasks.TaskRows, given: set[str]) -> None:
         "duration_min": lambda: plain_numbers(rows.duration_min),
         "reward": lambda: plain_numbers(rows.reward),
         "value": lambda: plain_numbers(rows.value),
+        "priority": lambda: plain_numbers(rows.priority),
         "readings": lambda: plain_numbers(rows.readings),
         "skills": lambda: [as_text(";".join(names)) for names in rows.skills],
+        "instructions": lambda: list(map(as_text, rows.instructions)),
     }
     columns = {
         "id": [as_text(name) or place for place, name in enumerate(rows.ids, 1)],

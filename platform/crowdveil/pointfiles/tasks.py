@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from assignment.pools import Floats
-from crowdveil.pointfiles.errors import FileError
+from crowdveil.pointfiles.errors import FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field, key
 from crowdveil.pointfiles.positions import read_positions
 from crowdveil.pointfiles.records import NO_COLUMN, Records
@@ -38,10 +40,15 @@ DURATION = Field(
     units=MINUTES,
 )
 REWARD = Field("reward", "pay payment", low=0, high=1e9, money=True)
-VALUE = Field("value", "priority", low=0, high=1e9, money=True)
+VALUE = Field("value", low=0, high=1e9, money=True)
+PRIORITY = Field("priority", low=0.01, high=100)
 READINGS = Field("readings", "slots readings_wanted", low=1, high=1000, whole=True)
 SKILLS = Field("skills", "skill required_skills")
-DETAILS = (ID, NAME, OPENS, CLOSES, DURATION, REWARD, VALUE, READINGS, SKILLS)
+INSTRUCTIONS = Field("instructions", "instruction")
+AMOUNTS = (DURATION, REWARD, VALUE, PRIORITY, READINGS)
+DETAILS = (ID, NAME, OPENS, CLOSES, *AMOUNTS, SKILLS, INSTRUCTIONS)
+LONGEST = {"id": 150, "name": 200, "instructions": 2000}
+MAX_SKILLS, LONGEST_SKILL = 20, 40
 FIELDS = (LAT, LON, POINT, *DETAILS)
 
 
@@ -59,11 +66,25 @@ class TaskRows:
     duration_min: Floats
     reward: Floats
     value: Floats
+    priority: Floats
     readings: Floats
     skills: list[tuple[str, ...]]
+    instructions: list[str]
 
     def __len__(self) -> int:
         return len(self.lat)
+
+    @classmethod
+    def of(cls, lat: ArrayLike, lon: ArrayLike, **given: Any) -> Self:
+        """Rows that come from no file. None in a column of numbers becomes NaN."""
+        count = np.size(lat)
+        lists = {"ids": "", "names": "", "instructions": "", "skills": ()}
+        columns = {name: given.get(name, [empty] * count) for name, empty in lists.items()}
+        for field in (OPENS, CLOSES, *AMOUNTS):
+            columns[field.name] = np.array(given.get(field.name, [None] * count), float)
+        return cls(
+            list(range(count)), lat=np.array(lat, float), lon=np.array(lon, float), **columns
+        )
 
 
 def read_tasks(records: Records) -> TaskRows:
@@ -73,15 +94,10 @@ def read_tasks(records: Records) -> TaskRows:
     lat, lon = read_positions(records)
     for field in (ID, NAME):
         prefer_first(records, field)
-    ids, names = records.texts(ID), records.texts(NAME)
-    if not records.answers.get(VALUE.name) and records.column(REWARD) is None:
-        column = records.column(VALUE)
-        if column is not None and key(records.table.names[column]) == "value":
-            # With no reward beside it, "value" is more likely a measurement than a task's worth.
-            records.answers[VALUE.name] = NO_COLUMN
-            del records.used[VALUE.name]
+    ids, names, instructions = (read_text(records, field) for field in (ID, NAME, INSTRUCTIONS))
+    leave_out_namesakes(records)
     opens, closes = read_window(records, whole_days=True)
-    amounts = [records.numbers(field) for field in (DURATION, REWARD, VALUE, READINGS)]
+    amounts = [records.numbers(field) for field in AMOUNTS]
     skills = read_skills(records)
     kept = np.flatnonzero(records.sound)
 
@@ -94,7 +110,36 @@ def read_tasks(records: Records) -> TaskRows:
         keep(names),
         *(values[kept] for values in (lat, lon, opens, closes, *amounts)),
         keep(skills, ()),
+        keep(instructions),
     )
+
+
+def read_text(records: Records, field: Field) -> list[str] | None:
+    cells, longest = records.texts(field), LONGEST[field.name]
+    if cells and max(map(len, cells)) > longest:
+        too_long = np.array([len(cell) > longest for cell in cells])
+        records.reject(too_long, f"is over {longest:,} characters", records.used[field.name])
+    return cells
+
+
+def leave_out_namesakes(records: Records) -> None:
+    """A list of places made for another purpose may use our headings for other things."""
+    table = records.table
+    paying = any(map(REWARD.fit, table.names)) or records.answers.get(REWARD.name)
+    for field in (OPENS, CLOSES, *AMOUNTS):
+        if records.answers.get(field.name) or (column := records.column(field)) is None:
+            continue
+        cells = table.sample(column)
+        if field is VALUE:  # with no reward beside it, more likely a measurement than a worth
+            foreign = not paying
+        elif field is PRIORITY or not key(table.names[column]).startswith(key(field.name)[:6]):
+            foreign = bool(cells) and not any(re.search(r"\d", cell) for cell in cells)
+        else:
+            foreign = False
+        if foreign:
+            records.notes.append(f"Left out the column {quoted(table.label(column))}.")
+            records.answers[field.name] = NO_COLUMN
+            del records.used[field.name]
 
 
 def prefer_first(records: Records, field: Field) -> None:
@@ -137,7 +182,14 @@ def read_skills(records: Records) -> list[tuple[str, ...]] | None:
     if (cells := records.texts(SKILLS)) is None:
         return None
     parsed = {cell: split_skills(cell) for cell in set(cells)}
+    if excessive := {cell for cell, names in parsed.items() if too_many(names)}:
+        fault = f"is not a list of at most {MAX_SKILLS} skills of {LONGEST_SKILL} characters"
+        records.reject(np.array([x in excessive for x in cells]), fault, records.used[SKILLS.name])
     return [parsed[cell] for cell in cells]
+
+
+def too_many(skills: tuple[str, ...]) -> bool:
+    return len(skills) > MAX_SKILLS or any(len(name) > LONGEST_SKILL for name in skills)
 
 
 def split_skills(text: str) -> tuple[str, ...]:

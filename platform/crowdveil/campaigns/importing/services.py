@@ -1,0 +1,147 @@
+"""An import's life: uploaded or drawn, adjusted, confirmed, and carried out."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crowdveil.campaigns.bulk import among
+from crowdveil.campaigns.importing.inputs import AnswersSerializer, checked, terms_for
+from crowdveil.campaigns.importing.jobs import carry_out, run_import
+from crowdveil.campaigns.importing.planning import make_plan
+from crowdveil.campaigns.importing.previews import preview
+from crowdveil.campaigns.importing.sources import from_items
+from crowdveil.campaigns.importing.storing import store
+from crowdveil.campaigns.models import Campaign, Job
+from crowdveil.pointfiles import limits
+from crowdveil.problems import Code, Problem
+
+KIND = "import"
+AT_ONCE = 20_000  # tasks that are stored within the request, in well under a second
+MAX_BULK_TASKS = 100_000
+DRAFTS_KEPT = timedelta(days=7)
+STALLED_AFTER = timedelta(minutes=2)
+
+
+def imports_of(campaign: Campaign) -> QuerySet[Job]:
+    return campaign.jobs.filter(kind=KIND)
+
+
+def require_open(campaign: Campaign) -> None:
+    if campaign.state == Campaign.State.CLOSED:
+        raise Problem(Code.CAMPAIGN_CLOSED, "The campaign is closed. Reopen it to add tasks.")
+
+
+def check_size(size: int) -> None:
+    if size > limits.MAX_BYTES:
+        limit = limits.MAX_BYTES // limits.MEGABYTE
+        raise Problem(Code.TOO_LARGE, f"The file is over the limit of {limit} MB.", field="file")
+
+
+def check_request_size(length: str | None) -> None:
+    """Refuses by the request's stated length, before any of it is read."""
+    if length and length.isdecimal():
+        check_size(int(length[:20]) - limits.MEGABYTE // 10)  # less the form around the file
+
+
+def draft(*, campaign: Campaign, user: User, name: str, **options: Any) -> Job:
+    """Not yet saved. The options are `points`, or `area` and `spacing_m`, and `defaults`."""
+    require_open(campaign)
+    state = Job.State.DRAFT
+    return Job(
+        campaign=campaign, kind=KIND, state=state, name=name, options=options, created_by=user
+    )
+
+
+def upload(*, campaign: Campaign, user: User, file: UploadedFile) -> Job:
+    check_size(file.size or 0)
+    job = draft(campaign=campaign, user=user, name=(file.name or "")[:255])
+    stale = imports_of(campaign).filter(created_at__lt=timezone.now() - DRAFTS_KEPT)
+    for forgotten in stale.filter(state__in=[Job.State.DRAFT, Job.State.FAILED]):
+        discard(job=forgotten)
+    job.file.save("upload", file)
+    return job
+
+
+def adjust(*, job: Job, **changes: Any) -> None:
+    """Replaces a draft's `answers`, `defaults` or `restore_cancelled`."""
+    if "answers" in changes:
+        changes["answers"] = checked(AnswersSerializer, changes["answers"])
+    if "defaults" in changes:
+        terms_for(job.campaign, changes["defaults"])
+    job.options |= changes
+    if not Job.objects.filter(pk=job.pk, state=Job.State.DRAFT).update(options=job.options):
+        raise Problem(Code.CONFLICT, "This import has already been confirmed.")
+
+
+def discard(*, job: Job) -> None:
+    if job.state in (Job.State.QUEUED, Job.State.RUNNING):
+        raise Problem(Code.CONFLICT, "This import is under way.")
+    job.file.delete(save=False)
+    job.delete()
+
+
+def can_restart(job: Job) -> bool:
+    """A worker that was stopped says nothing. Starting again is safe, as nothing is added twice."""
+    waited = timezone.now().timestamp() - job.result.get("confirmed_at", 0)
+    stalled = job.state != Job.State.DONE and waited > STALLED_AFTER.total_seconds()
+    return job.state == Job.State.FAILED or (job.state != Job.State.DRAFT and stalled)
+
+
+def confirm(*, job: Job, skip_problems: bool = False) -> Job:
+    """Stores a small import now and queues a large one. Confirming twice does no more."""
+    if job.state != Job.State.DRAFT and not can_restart(job):
+        return job
+    require_open(job.campaign)
+    found = preview(job)
+    plan = found.ready_plan(skip_problems or job.state != Job.State.DRAFT)
+    if job.pk is None:
+        job.save()
+    # The dates that the publisher saw must not slip if the queue runs past midnight.
+    days = {name: getattr(plan.terms, name).isoformat() for name in ("starts_on", "ends_on")}
+    claimed = Job.objects.filter(pk=job.pk, state=job.state).update(
+        state=Job.State.QUEUED,
+        options=job.options | {"defaults": job.options.get("defaults", {}) | days},
+        total=len(plan.new_tasks),
+        done=0,
+        message="",
+        result={"confirmed_at": timezone.now().timestamp()},
+    )
+    if claimed and len(plan.new_tasks) <= AT_ONCE:
+        carry_out(job.pk, found)
+    elif claimed:
+        run_import.delay_on_commit(job.pk)
+    job.refresh_from_db()
+    return job
+
+
+def add_tasks(*, campaign: Campaign, items: Any, defaults: Any) -> dict[str, Any]:
+    """Stores every good item, and says of each item which tasks it has or what is wrong with it."""
+    require_open(campaign)
+    rows, rejected = from_items(items)
+    plan = make_plan(campaign, rows, terms_for(campaign, defaults), most=MAX_BULK_TASKS)
+    created = store(campaign, plan)
+    for row, fault in plan.faults.items():
+        rejected[rows.numbers[row]] = {"closes_at": f"{fault.capitalize()}."}
+    keys = {key for row in plan.task_keys for key in row}
+    stored = {
+        key: (task, site)
+        for tasks in among(campaign.tasks.all(), keys, "key")  # type: ignore[arg-type]
+        for key, task, site in tasks.values_list("key", "pk", "site")
+    }
+    return {
+        "created": created,
+        "existing": plan.existing + len(plan.new_tasks) - created,
+        "accepted": [
+            {"index": index, "site": stored[keys[0]][1], "tasks": [stored[key][0] for key in keys]}
+            for index, keys in zip(rows.numbers, plan.task_keys, strict=True)
+            if keys
+        ],
+        "rejected": [
+            {"index": index, "errors": [{"field": k, "detail": v} for k, v in errors.items()]}
+            for index, errors in sorted(rejected.items())
+        ],
+    }

@@ -1,0 +1,116 @@
+"""Writes a plan's sites and tasks."""
+
+import math
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from itertools import repeat
+from typing import Any
+
+from django.db import connection
+from django.db.models import CharField, Model, Value
+from django.db.models.functions import Cast, Concat, Left
+
+from crowdveil.campaigns.bulk import among
+from crowdveil.campaigns.holdings import locked
+from crowdveil.campaigns.importing.planning import Plan, cents
+from crowdveil.campaigns.models import Campaign, Site, Task
+from crowdveil.campaigns.signals import nudge
+
+# Each batch is its own transaction, so phones and rounds never wait long. If the work is cut
+# short, running it again adds just what is missing.
+BATCH = 5000
+
+
+def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = int) -> int:
+    """Returns how many tasks were added: fewer than planned if another request got there first."""
+    rows, added = plan.rows, 0
+    keys, unstored = list(plan.new_tasks), dict(plan.new_sites)
+    amounts = {
+        name: plan.amounts(name) for name in ("duration_min", "reward", "priority", "readings")
+    }
+    for start in range(0, len(keys), BATCH):
+        batch = keys[start : start + BATCH]
+        at, opens, closes = map(list, zip(*map(plan.new_tasks.__getitem__, batch), strict=True))
+        site_keys = [plan.site_keys[row] for row in at]
+        with locked(campaign):
+            store_sites(campaign, plan, [unstored.pop(key) for key in site_keys if key in unstored])
+            (sites,) = among(campaign.sites.all(), set(site_keys), "key")  # type: ignore[arg-type]
+            site_ids = dict(sites.values_list("key", "pk"))
+            free_keys(campaign, plan.cancelled.intersection(batch))
+            added += insert(
+                Task,
+                {"campaign": campaign.pk, "published_at": campaign.now()},
+                key=(batch, None),
+                site=(list(map(site_ids.__getitem__, site_keys)), None),
+                opens_at=(opens, moment),
+                closes_at=(closes, moment),
+                duration_s=(amounts["duration_min"][at].tolist(), lambda x: round(60 * x)),
+                reward=((amounts["reward"][at] * campaign.paid).tolist(), cents),
+                value=([None if math.isnan(x) else x for x in rows.value[at].tolist()], worth),
+                priority=(amounts["priority"][at].tolist(), None),
+                readings_wanted=(amounts["readings"][at].tolist(), int),
+                skills=(list(map(plan.skills, at)), list),
+            )
+        progress(start + len(batch))
+    if added:
+        nudge(campaign.pk)
+    return added
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def worth(value: float | None) -> object:
+    return None if value is None else cents(value)
+
+
+def store_sites(campaign: Campaign, plan: Plan, at: list[int]) -> None:
+    rows = plan.rows
+    insert(
+        Site,
+        {"campaign": campaign.pk},
+        key=([plan.site_keys[row] for row in at], None),
+        name=([rows.names[row] for row in at], None),
+        lat=(rows.lat[at].tolist(), None),
+        lon=(rows.lon[at].tolist(), None),
+        instructions=([rows.instructions[row] or plan.terms.instructions for row in at], None),
+    )
+
+
+def free_keys(campaign: Campaign, keys: set[str]) -> None:
+    """A cancelled task keeps its readings, and gives up its key to the one that replaces it."""
+    if keys:
+        retired = Concat(Left("key", 230), Value(" #"), Cast("pk", CharField()))
+        campaign.tasks.filter(key__in=keys, cancelled=True).update(key=retired)
+
+
+def insert(
+    model: type[Model],
+    constants: dict[str, Any],
+    **columns: tuple[Sequence[Any], Callable[[Any], Any] | None],
+) -> int:
+    """Like `bulk_create(ignore_conflicts=True)`, which spends most of its time making objects.
+
+    A column is its values, with a function to the field's type or None if the database takes them
+    as they are. Other fields get their defaults. Returns how many rows went in.
+    """
+    names, values = [], []
+    for field in model._meta.concrete_fields:
+        if field.name in columns:
+            cells, convert = columns[field.name]
+            if convert:
+                saved = {x: field.get_db_prep_save(convert(x), connection) for x in set(cells)}
+                cells = list(map(saved.__getitem__, cells))
+            values.append(iter(cells))
+        elif field.primary_key or field.generated or field.has_db_default():
+            continue
+        else:
+            constant = constants.get(field.name, field.get_default())
+            values.append(repeat(field.get_db_prep_save(constant, connection)))
+        names.append(connection.ops.quote_name(str(field.column)))
+    table, marks = connection.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(names))
+    with connection.cursor() as cursor:
+        statement = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})"
+        cursor.executemany(f"{statement} ON CONFLICT DO NOTHING", list(zip(*values, strict=False)))
+        return cursor.rowcount

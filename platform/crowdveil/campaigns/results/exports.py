@@ -1,0 +1,141 @@
+"""Complete exports, streamed in flat memory. None names a worker or links two readings by one."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, tzinfo
+from itertools import islice
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from crowdveil.campaigns.models import Campaign, Photo
+from crowdveil.campaigns.results.findings import BATCH, SITE_COLUMNS, TASK_COLUMNS, find
+from crowdveil.campaigns.results.measures import Question, questions_of
+from crowdveil.pointfiles.writing import spreadsheet_csv
+from crowdveil.problems import Code, Problem
+
+TABLES = ("readings", "sites", "tasks")
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}
+READING_COLUMNS = {
+    "reading": "pk",
+    "task": "task",
+    **{name: f"task__{path}" for name, path in TASK_COLUMNS.items() if name != "task"},
+    "taken_at": "taken_at",
+    "state": "state",
+    "review_note": "review_note",
+    "late": "late",
+    "form_version": "form__version",
+}
+
+Rows = Iterable[Sequence[Any]]
+PhotoLink = Callable[[int], str]
+
+
+def export(
+    campaign: Campaign, table: str, suffix: str, query: Mapping[str, Any], photo_link: PhotoLink
+) -> StreamingHttpResponse:
+    """`query` chooses the values of sites and tasks. Readings are always all there."""
+    if table not in TABLES or suffix not in CONTENT_TYPES:
+        raise Problem(Code.NOT_FOUND, "Export readings, sites or tasks, as csv or geojson.")
+    if table == "readings":
+        header, rows = reading_table(campaign, photo_link)
+    else:
+        header, rows = value_table(campaign, table, query)
+    header, rows = with_local_times(campaign, header, rows)
+    write = spreadsheet_csv if suffix == "csv" else geojson
+    filename = f"{slugify(campaign.name, allow_unicode=True)[:60] or 'campaign'}-{table}.{suffix}"
+    return StreamingHttpResponse(
+        write(header, rows),
+        content_type=CONTENT_TYPES[suffix],
+        headers={"Content-Disposition": content_disposition_header(True, filename) or ""},
+    )
+
+
+def value_table(campaign: Campaign, table: str, query: Mapping[str, Any]) -> tuple[list[str], Rows]:
+    found = find(campaign, query)
+    if table == "sites":
+        columns, rows = SITE_COLUMNS, found.site_rows(found.by_site)
+    else:
+        columns, rows = TASK_COLUMNS, found.task_rows(found.by_task)
+    about = {
+        "measure": found.measure.label,
+        "statistic": found.statistic,
+        "unit": found.measure.unit,
+    }
+    header = [*columns, "readings", "value", "lowest", "highest", *about]
+    return header, ([*row.values(), *about.values()] for row in rows)
+
+
+def reading_table(campaign: Campaign, photo_link: PhotoLink) -> tuple[list[str], Rows]:
+    questions = questions_of(campaign)
+    header = list(READING_COLUMNS)
+    for question in questions:
+        taken = question.name in (*READING_COLUMNS, "taken_at_utc")
+        name, unit = question.name + "__answer" * taken, question.field.get("unit")
+        header.append(f"{name} ({unit})" if unit else name)
+        if question.field["type"] == "photo":
+            header.append(f"{name}__label")
+    return header, reading_rows(campaign, questions, photo_link)
+
+
+def reading_rows(campaign: Campaign, questions: list[Question], photo_link: PhotoLink) -> Rows:
+    """Batch by batch, so that no cursor stays open while a slow download goes on."""
+    paths = [*READING_COLUMNS.values(), "form", "answers", "labels"]
+    readings, last = campaign.readings.order_by("pk").values_list(*paths), 0
+    asked = [(one.field["key"], one.field["type"] == "photo", set(one.forms)) for one in questions]
+    while batch := list(readings.filter(pk__gt=last)[:BATCH]):
+        first, last = batch[0][0], batch[-1][0]
+        stored = Photo.objects.filter(reading__campaign=campaign, reading__pk__range=(first, last))
+        photos = {(of, key): pk for of, key, pk in stored.values_list("reading", "field", "pk")}
+        for *row, form, answers, labels in batch:
+            for key, is_photo, forms in asked:
+                if not is_photo:
+                    row.append(answers.get(key) if form in forms else None)
+                elif form in forms and (photo := photos.get((row[0], key))):
+                    row += [photo_link(photo), labels.get(key)]
+                else:
+                    row += [None, None]
+            yield row
+
+
+def with_local_times(campaign: Campaign, header: list[str], rows: Rows) -> tuple[list[str], Rows]:
+    """Excel reads a time only without an offset. The last column keeps the exact instant."""
+    zone, names = campaign.zone, ("opens_at", "closes_at", "taken_at")
+    times = [header.index(name) for name in names if name in header]
+    exact = "taken_at" in header
+
+    def converted(row: Sequence[Any]) -> list[Any]:
+        cells = list(row)
+        if exact:
+            cells.append(f"{clock_time(cells[times[-1]], UTC).replace(' ', 'T')}Z")
+        for column in times:
+            cells[column] = clock_time(cells[column], zone)
+        return cells
+
+    return header + ["taken_at_utc"] * exact, map(converted, rows)
+
+
+def clock_time(moment: datetime, zone: tzinfo) -> str:
+    return moment.astimezone(zone).isoformat(" ")[:19]
+
+
+def geojson(header: Sequence[str], rows: Rows) -> Iterator[str]:
+    """RFC 7946, with flat properties, which GIS programs show as columns."""
+    lat, lon = header.index("lat"), header.index("lon")
+    features = (
+        {
+            "type": "Feature",
+            "geometry": {"type": "Point", "coordinates": [row[lon], row[lat]]},
+            "properties": dict(zip(header, row, strict=True)),
+        }
+        for row in rows
+    )
+    encode = DjangoJSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    yield '{"type":"FeatureCollection","features":['
+    comma = ""
+    while batch := list(islice(features, BATCH)):
+        yield comma + "\n" + ",\n".join(map(encode, batch))
+        comma = ","
+    yield "\n]}\n"
