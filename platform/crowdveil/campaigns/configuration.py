@@ -11,7 +11,7 @@ from crowdveil.campaigns.roles import Role
 from crowdveil.problems import Code, Problem
 
 SETTINGS = {
-    "About": ["name", "description", "contact", "time_zone"],
+    "About": ["name", "time_zone", "contact", "description"],
     "Money": ["paid", "currency", "budget", "min_pay", "cost_per_km"],
     "Privacy and review": ["least_privacy", "retention_days", "auto_approve"],
     "Defaults for new tasks": [

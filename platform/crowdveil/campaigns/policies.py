@@ -5,6 +5,7 @@ from django.core.files import File
 from django.db.models import F, QuerySet
 
 from assignment.policies import policy_names
+from assignment.weights import check_weights
 from crowdveil.campaigns.models import Campaign, PolicyVersion
 from crowdveil.campaigns.signals import nudge
 from crowdveil.problems import Code, Problem
@@ -24,8 +25,6 @@ def store_weights(
     if file.size > MAX_WEIGHTS_BYTES:
         cause = f"Weights may take up to {MAX_WEIGHTS_BYTES // 2**20} MB."
         raise Problem(Code.TOO_LARGE, cause, field="file")
-    from assignment.weights import check_weights
-
     weights = file.read()
     try:
         version = check_weights(name, weights)

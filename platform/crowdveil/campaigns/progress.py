@@ -18,6 +18,14 @@ class Progress:
     readings_in: int = 0
 
     @property
+    def task_count(self) -> int:
+        return self.tasks.total()
+
+    @property
+    def open_now(self) -> int:
+        return self.reasons.total()
+
+    @property
     def percent(self) -> int:
         """Rounded down, so that 100 means all."""
         return 100 * self.readings_in // (self.readings_wanted or 1)

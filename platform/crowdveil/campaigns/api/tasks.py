@@ -20,8 +20,14 @@ class SiteSerializer(serializers.ModelSerializer):
     class Meta:
         model = Site
         fields = [
-            *("id", "key", "name", "lat", "lon", "instructions", "properties"),
-            *("impossible", "impossible_note"),
+            "id",
+            "key",
+            "name",
+            "lat",
+            "lon",
+            "instructions",
+            "impossible",
+            "impossible_note",
         ]
 
 

@@ -14,7 +14,7 @@ WORDING = {
     "name": ("Name", "Workers see it when they join."),
     "description": ("What it is for", "Optional. Workers read this before they consent."),
     "contact": ("Whom workers can ask", "Optional. An email address or a phone number."),
-    "time_zone": ("Time zone", "Where the work happens. Tasks already added keep their moment."),
+    "time_zone": ("Time zone", "Where the work happens. Changing it moves no task."),
     "paid": ("Workers are", "Fixed once the campaign has gone live, as is the currency."),
     "currency": ("Currency", "Three letters, such as EUR."),
     "budget": ("Budget", "Offers stop when it is used up. Empty means no limit."),

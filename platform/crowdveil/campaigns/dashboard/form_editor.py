@@ -20,7 +20,7 @@ TYPES = {
     "text": "Text",
     "photo": "Photo",
 }
-AGGREGATES = {"median": "Median", "mean": "Mean", "energy_mean": "Energy mean, for decibels"}
+AGGREGATES = {"median": "Median", "mean": "Mean", "energy_mean": "Energy mean"}
 EXTRAS = {"number": ("unit", "min", "max", "aggregate"), "choice": ("choices",)}
 
 

@@ -4,12 +4,21 @@
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else if ("keepsPlace" in event.target.dataset) sessionStorage.place = scrollY;
 });
+
+// Someone working down a long list carries on where they were, unless there is an error to read.
+if (sessionStorage.place && !document.querySelector(".notice.error")) scrollTo(0, sessionStorage.place);
+delete sessionStorage.place;
 
 document.addEventListener("change", ({ target }) => {
   if ("submits" in target.dataset) target.form.requestSubmit();
   if (target.dataset.ticks) {
     for (const box of document.getElementsByName(target.dataset.ticks)) box.checked = target.checked;
+  }
+  // Unticking one row must also take back "all of them".
+  if (target.closest(".bulk") && target.type === "checkbox" && !target.checked) {
+    for (const box of target.form.querySelectorAll("[data-ticks]")) box.checked = false;
   }
 });
 
