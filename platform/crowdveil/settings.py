@@ -195,6 +195,7 @@ if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
+    CELERY_BROKER_URL = "folder://localhost"
     CELERY_BROKER_TRANSPORT = "crowdveil.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(BROKER_DIR), "polling_interval": 0.05}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # at any limit, a polling worker stalls for two seconds

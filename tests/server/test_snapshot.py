@@ -87,7 +87,7 @@ def test_a_worker_starts_from_the_last_stop_that_they_hold(campaign):
 
     seen = row(snapshot(campaign).pools.workers)
 
-    assert (seen["lat"], seen["noise_m"], seen["held"], seen["max_tasks"]) == (32, 0, 600, 1)
+    assert (seen["lat"], seen["noise_m"], seen["held"], seen["max_tasks"]) == (32, 0, 45 * 60, 1)
     assert seen["start"] == last.starts_at.timestamp() + 300
 
 

@@ -73,7 +73,7 @@ def _clean_field(given: Any) -> Field:
     if not isinstance(given, dict):
         raise _Fault("A field is an object with a label and a type.")
     given = {part: value for part, value in given.items() if value not in (None, "")}
-    field = {
+    field: Field = {
         "key": _text(given.get("key", ""), 40, "key"),
         "label": _text(given.get("label", ""), 200, "label"),
         "type": _one_of(given.get("type"), TYPES, "type"),

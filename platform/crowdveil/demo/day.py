@@ -40,7 +40,9 @@ class Day:
     def play(self, seconds: float, check: Callable[[], None]) -> None:
         """`check` is called whenever we wait, and raises if the server has stopped."""
         console = Console(stderr=True)
-        notice = "Warming up the worker. The first time, it compiles the planner: about a minute."
+        notice = (
+            "Warming up the worker. The first time, it compiles the planner, which takes longer."
+        )
         if not console.is_terminal:
             console.print(notice, soft_wrap=True)
         with console.status(notice):

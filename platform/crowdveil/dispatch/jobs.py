@@ -35,7 +35,6 @@ def purge_all() -> None:
     for campaign_id in Campaign.objects.values_list("pk", flat=True):
         purge.delay(campaign_id)
     call_command("clearsessions")
-    call_command("axes_reset_logs", age=1, verbosity=0)
 
 
 @shared_task

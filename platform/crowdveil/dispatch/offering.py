@@ -84,7 +84,7 @@ def _offer(
         worker_id=stop.worker_id,
         check_in_id=stop.check_in_id,
         task_id=stop.task_id,
-        round_id=record and record.pk,
+        round_id=record.pk if record else None,
         reward=reward,
         km=stop.km,
         appointed=stop.appointed,

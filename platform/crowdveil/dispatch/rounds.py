@@ -11,10 +11,10 @@ from time import perf_counter
 import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
+from numpy.typing import NDArray
 
 from assignment.effort import Effort, usual_steps
 from assignment.offers import Decision, decide
-from assignment.pools import Ints
 from assignment.reasons import Reason
 from crowdveil.campaigns.bulk import among
 from crowdveil.campaigns.holdings import locked
@@ -32,9 +32,11 @@ logger = logging.getLogger(__name__)
 
 def run_round(campaign_id: int, *, only_if_due: bool = False) -> Round | None:
     """None if another round holds the lease, or if there was nothing to decide."""
-    campaign = Campaign.objects.filter(pk=campaign_id).first()
-    lease = campaign and schedule.take(schedule.due() if only_if_due else schedule.free(), campaign)
-    if campaign is None or lease is None:
+    if (campaign := Campaign.objects.filter(pk=campaign_id).first()) is None:
+        return None
+    if (
+        lease := schedule.take(schedule.due() if only_if_due else schedule.free(), campaign)
+    ) is None:
         return None
     try:
         record = _play(campaign, lease)
@@ -146,7 +148,7 @@ def _mark_unstaffed(campaign: Campaign, snapshot: Snapshot | None) -> None:
             tasks.update(reason=Reason.NOBODY_ON_SHIFT)
 
 
-def _store_reasons(campaign: Campaign, snapshot: Snapshot, reasons: Ints) -> None:
+def _store_reasons(campaign: Campaign, snapshot: Snapshot, reasons: NDArray[np.int8]) -> None:
     """Writes only those that changed, in transactions short enough for phones to slip between."""
     changed = reasons != snapshot.reasons
     for reason in np.unique(reasons[changed]).tolist():

@@ -32,6 +32,7 @@ from privacy.sampler import PRESETS
 Table = dict[str, NDArray[Any]]
 
 REACTION_SECONDS = 90  # nobody is planned to set off sooner after an offer
+MOST_RECENT = 20_000  # enough tasks to show a policy where work appears
 DAY = timedelta(hours=24)
 # A withdrawn offer may be made again, unless the task was taken from that worker on purpose.
 BARRING = ~Q(state=Offer.State.CANCELLED) | Q(cause=Offer.Cause.RELEASED) | VISITED
@@ -68,6 +69,7 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
     task_skills, worker_skills = _skill_masks(work["skills"], crew["skills"])
     tasks, pooled = _tasks(campaign, work, task_skills, now), work["pooled"] > 0
     task_ids, worker_ids = work["id"][pooled].astype(np.int64), crew["id"].astype(np.int64)
+    recent = np.flatnonzero(work["published"] >= now.timestamp() - RECENT_SECONDS)
     wanting = Q(task__missed=False, task__filled__lt=F("task__readings_wanted"))
     barred = campaign.offers.filter(BARRING, wanting).values_list("worker", "task")
     pools = Pools(
@@ -76,7 +78,7 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
         rules=_rules(campaign),
         now=now.timestamp(),
         barred=_rows(np.array(list(barred), np.int64).reshape(-1, 2), worker_ids, task_ids),
-        recent=tasks[work["published"] >= now.timestamp() - RECENT_SECONDS],
+        recent=tasks[recent[-MOST_RECENT:]],
     )
     reasons = work["reason"][pooled].astype(np.int64)
     return Snapshot(
@@ -193,7 +195,6 @@ def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> None:
     on_route = held | ((stops["visited"] > 0) & this_shift)
     same_point = (stops["lat_e3"] == crew["lat_e3"][row]) & (stops["lon_e3"] == crew["lon_e3"][row])
     crew["unaccepted"] = per_worker(stops["unaccepted"] * same_point)
-    crew["held"] = per_worker(stops["duration"] * held)
     crew["max_tasks"] = np.maximum(
         _given_or(crew["max_tasks"] - per_worker(on_route), UNLIMITED), 0
     )
@@ -206,6 +207,8 @@ def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> None:
     crew["noise_m"][moved] = 0
     ends = (stops["start"][last] + stops["duration"][last]) * held[last]
     crew["start"][moved] = np.maximum(crew["start"][moved], ends)
+    crew["held"] = np.zeros(len(crew["id"]))
+    crew["held"][moved] = np.maximum(ends - now.timestamp(), 0)
 
 
 def _workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Workers:
