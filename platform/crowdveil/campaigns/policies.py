@@ -3,15 +3,15 @@
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db.models import F, QuerySet
+from django.utils.text import capfirst
 
 from assignment.policies import policy_names
-from assignment.weights import check_weights
+from assignment.weights import MAX_BYTES, OUTPUTS, check_weights
 from crowdveil.campaigns.models import Campaign, PolicyVersion
 from crowdveil.campaigns.signals import nudge
 from crowdveil.problems import Code, Problem
 
-MAX_WEIGHTS_BYTES = 16 * 2**20
-LEARNED = ("ppo", "ddqn")  # the policies that have weights
+LEARNED = tuple(OUTPUTS)  # the policies that have weights
 
 
 def versions_of(campaign: Campaign) -> QuerySet[PolicyVersion]:
@@ -22,16 +22,11 @@ def store_weights(
     *, campaign: Campaign, user: User, name: str, file: File, note: str = ""
 ) -> PolicyVersion:
     """Stores a version without using it. The same weights again are the same version."""
-    if file.size > MAX_WEIGHTS_BYTES:
-        cause = f"Weights may take up to {MAX_WEIGHTS_BYTES // 2**20} MB."
-        raise Problem(Code.TOO_LARGE, cause, field="file")
-    weights = file.read()
+    weights = file.read(MAX_BYTES + 1)  # enough for the check to see that it is too long
     try:
         version = check_weights(name, weights)
     except ValueError as error:
-        raise Problem(
-            Code.INVALID, f"These weights cannot be used: {error}", field="file"
-        ) from None
+        raise Problem(Code.INVALID, f"{capfirst(str(error))}.", field="file") from None
     defaults = {"weights": weights, "note": note, "created_by": user}
     return campaign.policy_versions.get_or_create(name=name, version=version, defaults=defaults)[0]
 

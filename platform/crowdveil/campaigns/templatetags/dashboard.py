@@ -16,8 +16,9 @@ from django.utils.safestring import SafeString
 from django.utils.timezone import localtime
 
 from crowdveil.campaigns.dashboard.menu import sections_for
+from crowdveil.campaigns.dashboard.steps import next_step, steps_of
 from crowdveil.campaigns.models import Campaign, Task
-from crowdveil.campaigns.roles import allows
+from crowdveil.campaigns.roles import Role, allows
 
 register = template.Library()
 
@@ -111,7 +112,10 @@ def window(task: Task) -> str:
 def sidebar(context: template.RequestContext) -> dict[str, Any]:
     request = context.request
     membership = getattr(request, "membership", None)
+    preparing = membership and membership.campaign.state == Campaign.State.DRAFT
+    guided = preparing and allows(membership, Role.OWNER)
     return {
+        "next_step": guided and next_step(steps_of(membership.campaign)),
         "request": request,
         "here": request.resolver_match and request.resolver_match.url_name,
         "campaign": membership and membership.campaign,
