@@ -25,7 +25,7 @@ CANARY = (30.2714828, -97.7396173)
 CANARY_DIGITS = re.compile(rb"(?<![\w.:+/])(30[.,]?271[45]|97[.,]?7396)(?!\d*[A-Za-z])")
 
 
-def geotagged_photo():
+def _geotagged_photo():
     """Taken sideways, with the canary in its EXIF, its XMP and its comment."""
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -34,6 +34,9 @@ def geotagged_photo():
     photo = jpeg((2400, 1800), exif=exif, comment=str(CANARY), xmp=str(CANARY).encode())
     assert CANARY_DIGITS.search(photo)
     return photo
+
+
+GEOTAGGED_PHOTO = _geotagged_photo()
 
 
 def assert_clean_and_upright(sent_photo):

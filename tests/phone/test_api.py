@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import uuid
 from datetime import timedelta
 
@@ -103,10 +104,7 @@ def test_every_endpoint_answers_as_its_schema_says(campaign, code):
 def test_only_the_code_endpoints_work_without_a_token(db, token):
     open_to_all = set()
     for route in urls.urlpatterns:
-        arguments = dict.fromkeys(route.pattern.converters, 1)
-        path = str(route.pattern).replace("<uuid:reading_id>", str(uuid.uuid4()))
-        for name in arguments:
-            path = path.replace(f"<int:{name}>", "1")
+        path = re.sub(r"<.*?>", "1", re.sub(r"<uuid:.*?>", str(uuid.uuid4()), str(route.pattern)))
         if as_device(token).post(API + path).status_code != 401:
             open_to_all.add(path)
     assert open_to_all == {"invitation", "join", "recover"}

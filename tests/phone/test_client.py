@@ -14,9 +14,9 @@ from crowdveil.dispatch.sweep import sweep
 from tests.phone.survey import (
     CANARY,
     CANARY_DIGITS,
+    GEOTAGGED_PHOTO,
     assert_clean_and_upright,
     everything_stored,
-    geotagged_photo,
     offer_to,
 )
 from tests.server.factories import advance, make_campaign, set_clock
@@ -108,7 +108,7 @@ def test_the_true_position_is_in_no_request_log_row_or_photo(
 ):
     caplog.set_level(logging.DEBUG)
     phone = request.getfixturevalue("phone")
-    phone.submit(accepted_offer(phone), {"level": 60}, {"view": geotagged_photo()})
+    phone.submit(accepted_offer(phone), {"level": 60}, {"view": GEOTAGGED_PHOTO})
     assert Reading.objects.get().photos.count() == 1
 
     assert_clean_and_upright(network.bodies("readings")[0]["photos"]["view"])

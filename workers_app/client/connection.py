@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 
 TIMEOUT_SECONDS = 30
+JSON = "application/json"
 
 
 class UnreachableError(ConnectionError):
@@ -27,17 +28,17 @@ class RefusedError(ValueError):
         return self.code in ("not_authenticated", "throttled", "too_early")
 
 
-def send(http: httpx.Client, method: str, url: str, **options: Any) -> Any:
-    """The answer's JSON, or None if it has no body."""
+def send(
+    http: httpx.Client, method: str, url: str, expect: str = JSON, **options: Any
+) -> httpx.Response:
+    """A successful answer that is empty or of the expected type."""
     try:
         response = http.request(method, url, **options)
     except httpx.TransportError as error:
         raise UnreachableError(f"The server cannot be reached: {error}") from error
-    if response.status_code == 204:
-        return None
     kind = response.headers.get("Content-Type", "").partition(";")[0]
-    if response.is_success and kind == "application/json":
-        return response.json()
+    if response.status_code == 204 or (response.is_success and kind == expect):
+        return response
     if response.is_client_error and kind == "application/problem+json":
         raise RefusedError(response.json())
     # Anything else, such as a Wi-Fi login page, acknowledges nothing.

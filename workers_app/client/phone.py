@@ -50,8 +50,11 @@ class Phone:
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """Call an endpoint under /api/v1/phone/ as this worker. Options are httpx's."""
-        headers = {"Authorization": f"Bearer {self._account['token']}"} | options.pop("headers", {})
-        return send(self._http, method, self._api + path, headers=headers, **options)
+        response = self._send(method, path, **options)
+        return response.json() if response.content else None
+
+    def download(self, path: str) -> bytes:
+        return self._send("GET", path, expect="application/octet-stream").content
 
     # The account
 
@@ -191,8 +194,12 @@ class Phone:
             raise ValueError(f"There is no saved place named {name!r}.")
         return {"lat_e3": place.lat_e3, "lon_e3": place.lon_e3, "privacy": place.preset}
 
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {self._account['token']}"} | options.pop("headers", {})
+        return send(self._http, method, self._api + path, headers=headers, **options)
+
     def _enter(self, path: str, **body: str) -> dict[str, Any]:
-        return send(self._http, "POST", self._api + path, json=body)
+        return send(self._http, "POST", self._api + path, json=body).json()
 
     def _secrets(self) -> tuple[str, str]:
         """Stored before they are sent, so that a retry reaches the same account."""

@@ -33,11 +33,7 @@ function randomCode(length) {
   return Array.from(bytes, (byte) => CODE_ALPHABET[byte % CODE_ALPHABET.length]).join("");
 }
 
-/** Secrets are stored before they are sent, so that a retry reaches the same account. */
-function secretsFor(code) {
-  const fresh = { token: randomCode(52), recoveryCode: tidyCode(randomCode(24)) };
-  return store.update(`joining/${code}`, (stored) => stored ?? fresh);
-}
+const newToken = () => randomCode(52);
 
 /** The campaign behind a code. A single-use code stops working once this phone has sent it. */
 export async function invitation(code) {
@@ -48,17 +44,19 @@ export async function invitation(code) {
 }
 
 export async function join(code, campaign) {
-  const { token, recoveryCode } = await secretsFor(code);
-  await store.update(`joining/${code}`, (secrets) => secrets && { ...secrets, campaign });
+  // The secrets are stored before they are sent, so that a retry reaches the same account.
+  const fresh = { campaign, token: newToken(), recoveryCode: tidyCode(randomCode(24)) };
+  const { token, recoveryCode } = await store.update(`joining/${code}`, (begun) => begun ?? fresh);
   const profile = await call("POST", "join", { json: { code, token, recovery_code: recoveryCode } });
   await keep(profile, { code, token, recoveryCode, recoverySaved: false });
+  await store.remove(`joining/${code}`);
 }
 
 /** Resolves to the noisy points that the server still holds from the earlier phone. */
 export async function recover(code) {
-  const { token } = await secretsFor(code);
+  const token = newToken();
   const { points, ...profile } = await call("POST", "recover", { json: { recovery_code: code, token } });
-  await keep(profile, { code, token, recoveryCode: code, recoverySaved: true });
+  await keep(profile, { token, recoveryCode: code, recoverySaved: true });
   return points;
 }
 
@@ -66,7 +64,6 @@ async function keep(profile, secrets) {
   const { id } = profile.campaign;
   const blank = { id, offers: [], finished: [], choices: {}, clockOffset: 0 };
   await store.update(`account/${id}`, (before) => ({ ...blank, ...before, ...profile, ...secrets, signedOut: false }));
-  await store.remove(`joining/${secrets.code}`);
   await switchTo(id);
   navigator.storage?.persist?.();
 }
@@ -94,5 +91,6 @@ export async function removeFromPhone({ id }) {
   for (const kind of ["outbox", "draft"]) await store.removeAll(`${kind}/${id}/`);
   await store.remove(`account/${id}`);
   if ((await allAccounts()).length > 0) return;
+  await store.remove("current");
   for (const place of await places.saved()) await places.forget(place.name);
 }

@@ -34,6 +34,7 @@ export async function call(method, path, { token, json } = {}) {
     // What is not JSON came from a proxy or a Wi-Fi login page, and acknowledges nothing.
     answer = response.status === 204 ? null : await response.json();
   } catch (cause) {
+    if (response?.status === 413) throw new Refusal({ status: 413, code: "too_large", detail: "Too large." });
     throw new Unreachable("No answer.", { cause });
   }
   if (response.ok) return answer;

@@ -1,7 +1,6 @@
-// Keeping the screen awake, and signalling a new offer. There is no push service: it would be a
+// Keeping the screen awake, and signalling news. There is no push service: it would be a
 // third party that knows who takes part.
 
-import { _ } from "./text.js";
 import { announce } from "./view.js";
 
 let wakeLock;
@@ -25,8 +24,8 @@ export function allowSound() {
 
 export const canAskToNotify = () => globalThis.Notification?.permission === "default";
 
-export async function signalOffer() {
-  announce(_("New offer"));
+export async function signal(news) {
+  announce(news);
   if (audio) {
     navigator.vibrate?.([200, 100, 200]);
     chime(660, 0);
@@ -34,7 +33,7 @@ export async function signalOffer() {
   }
   if (document.hidden && globalThis.Notification?.permission === "granted") {
     const worker = await navigator.serviceWorker.ready;
-    await worker.showNotification(_("New offer"), { tag: "offer", renotify: true, icon: "icon-192.png" });
+    await worker.showNotification(news, { tag: "news", renotify: true, icon: "icon-192.png" });
   }
 }
 

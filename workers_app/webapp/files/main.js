@@ -4,7 +4,7 @@
 // add `tab` (its tab), `back` (a route) and `live` (to be redrawn when there is news).
 
 import { currentAccount } from "./accounts.js";
-import { allowSound, keepAwake, signalOffer } from "./attention.js";
+import { allowSound, keepAwake, signal } from "./attention.js";
 import { stopFollowing } from "./position.js";
 import { accountScreen, leaveScreen, placesScreen, signedOutScreen } from "./screens/account.js";
 import { checkInScreen } from "./screens/check-in.js";
@@ -108,7 +108,7 @@ function draw(screen, put) {
   document.title = title;
   put(byId("bar"), present([
     back === undefined
-      ? h("img", { src: "icon-192.png", alt: "" })
+      ? icon("shield")
       : h("a", { href: `#${back}`, "aria-label": _("Back") }, icon("back")),
     h("span", screen.brand ?? account?.campaign.name ?? "Crowdveil"),
   ]));
@@ -142,7 +142,8 @@ document.addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter" && target.enterKeyHint === "go") document.querySelector("#actions .primary").click();
 });
 events.addEventListener("synced", refresh);
-events.addEventListener("offer", signalOffer);
+events.addEventListener("offer", () => signal(_("New offer")));
+events.addEventListener("withdrawn", () => signal(_("A task is no longer held for you")));
 navigator.serviceWorker?.register("service-worker.js", { type: "module", updateViaCache: "none" }).catch(console.warn);
 await open();
 await sync();

@@ -53,8 +53,9 @@ async function send(account, entry) {
   } catch (error) {
     const final = error instanceof Refusal && ![401, 429].includes(error.status) && error.code !== "too_early";
     if (!final) throw error;
+    const refusal = { code: error.code, detail: error.message };
     // Kept, so that the worker sees why and decides what becomes of it.
-    await store.update(keyOf(account.id, entry.offer), (kept) => kept && { ...kept, refusal: error.message });
+    await store.update(keyOf(account.id, entry.offer), (kept) => kept && { ...kept, refusal });
   }
 }
 

@@ -9,7 +9,7 @@ const IDLE_POLL_SECONDS = 60;
 const RETRY_SECONDS = 10;
 const MINUTE_MS = 60_000;
 
-/** Emits "synced" after every poll, and "offer" when there is a new one. */
+/** Emits "synced" after every poll, "offer" for a new one, and "withdrawn" for a lost task. */
 export const events = new EventTarget();
 export const connection = { lost: false };
 
@@ -101,8 +101,11 @@ async function poll() {
     }));
     const isNew = (offer) => offer.state === "offered" && !before.offers.some(({ id }) => id === offer.id);
     if (account.offers.some(isNew)) events.dispatchEvent(new Event("offer"));
+    const isLost = (offer) => offer.withdrawn && before.offers.some(({ id, withdrawn }) => id === offer.id && !withdrawn);
+    const unsent = await outboxOf(account);
+    if (unsent.length === 0 && account.offers.some(isLost)) events.dispatchEvent(new Event("withdrawn"));
 
-    const busy = onShift(account) || news.offers.length > 0 || (await outboxOf(account)).length > 0;
+    const busy = onShift(account) || news.offers.length > 0 || unsent.length > 0;
     if (!onShift(account)) await refreshProfile(account);
     return busy ? news.poll_seconds : IDLE_POLL_SECONDS;
   } catch (error) {

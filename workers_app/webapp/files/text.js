@@ -21,7 +21,8 @@ export function _(message, values = {}) {
 export const number = (value, options) =>
   new Intl.NumberFormat(undefined, { maximumFractionDigits: 10, ...options }).format(value);
 
-export const inUnit = (value, unit) => number(value, { style: "unit", unit, maximumFractionDigits: 1 });
+export const inUnit = (value, unit) =>
+  number(value, { style: "unit", unit, maximumFractionDigits: 1 }).replaceAll(" ", "\u00a0");
 
 export const money = (amount, { currency }) =>
   new Intl.NumberFormat(undefined, { style: "currency", currency }).format(amount);

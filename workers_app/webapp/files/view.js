@@ -19,6 +19,9 @@ const ICONS = {
   wallet: "M3 6h18v13H3zM21 10h-6v5h6",
 };
 
+let made = 0;
+export const uniqueId = () => `element-${++made}`;
+
 export const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("p.muted", {id: "x"}, "text")`. Attributes are optional, and those named on… are listeners. */
@@ -70,7 +73,7 @@ export function button(label, action, kind = "plain", attributes = {}) {
 
 /** Radio buttons, as rows or as chips. Each option is {value, label, hint, disabled}. */
 export function choice(legend, options, chosen, onChoose, layout = "rows") {
-  const name = crypto.randomUUID();
+  const name = uniqueId();
   const option = ({ value, label, hint, disabled }) =>
     h("label.option",
       h("input", { type: "radio", name, checked: value === chosen, disabled, onchange: () => onChoose(value) }),
@@ -80,8 +83,10 @@ export function choice(legend, options, chosen, onChoose, layout = "rows") {
 }
 
 export function field(label, input, hint) {
-  input.id = crypto.randomUUID();
-  return h("div.field", h("label", { for: input.id }, label), hint && h("p.muted", hint), input);
+  input.id = uniqueId();
+  if (hint) input.setAttribute("aria-describedby", `${input.id}-hint`);
+  const hintText = hint && h("p.muted.written", { id: `${input.id}-hint` }, hint);
+  return h("div.field", h("label", { for: input.id }, label), hintText, input);
 }
 
 /** Go to a route. With `replace`, the back button skips the screen that is being left. */
@@ -127,6 +132,7 @@ export function explain(error) {
       offer_gone: _("That offer is no longer open."),
       privacy_too_low: _("This campaign now asks for more privacy. Add the place again at a stronger level."),
       throttled: _("Too many tries. Wait a few minutes, then try again."),
+      too_large: _("This is larger than the server accepts. Please tell the organisers."),
       unknown_code: _("This code is not known, or no longer works. Check it, or ask the organisers."),
     };
     return known[error.code] ?? error.message;

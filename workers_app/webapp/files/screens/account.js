@@ -48,7 +48,7 @@ export async function placesScreen() {
     const warning = _("Remove {place} only if you will not start there again. Blurring the same spot twice makes it easier to find.", { place: place.name });
     const remove = () => confirm(warning) && places.forget(place.name).then(() => go("places", { replace: true }));
     return h("div.card", h("div.row",
-      h("div", h("h2", place.name), h("small", `${lat.toFixed(3)}, ${lon.toFixed(3)} · ${presetName(place.preset)}`)),
+      h("div", h("h2", place.name), h("small", `${lat.toFixed(3)}, ${lon.toFixed(3)}`), h("small", presetName(place.preset))),
       button(_("Remove"), remove, "plain", { "aria-label": _("Remove {place}", { place: place.name }) }),
     ));
   };

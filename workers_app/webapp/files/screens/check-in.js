@@ -67,7 +67,8 @@ export async function checkInScreen({ account }) {
 
   const starts = startOptions(account, await places.saved(), await places.drawsLeft());
   const usable = starts.filter(({ disabled }) => !disabled);
-  let start = (usable.find(({ value }) => value.name === account.startedFrom?.name) ?? usable[0])?.value;
+  const usual = account.startedFrom && usable.find(({ value }) => value.name === account.startedFrom.name);
+  let start = (usual ?? usable[0])?.value;
 
   const pick = (legend, key, options, layout) => choice(legend, options, choices[key], (value) => (choices[key] = value), layout);
   const amounts = (unit, values) => values.map((value) => ({ value, label: inUnit(value, unit) }));

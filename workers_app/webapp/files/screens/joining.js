@@ -54,7 +54,7 @@ export async function consentScreen({ argument }) {
     brand: "Crowdveil",
     body: [
       campaign.description && h("p.written", campaign.description),
-      h("p.muted", campaign.paid ? _("Each task shows its reward before you accept it.") : _("This campaign is unpaid.")),
+      h("p.muted", campaign.paid ? _("Each task shows its reward before you accept it.") : _("This campaign is unpaid."), " ", _("Please read this page, then join at the bottom.")),
       privacyFacts(campaign),
       // After the text, not in the footer, so that nobody agrees without having passed it.
       button(_("I agree, join"), () => join(code, campaign).then(begin), "primary"),

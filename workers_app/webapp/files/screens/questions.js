@@ -21,7 +21,7 @@ function numberControl(question, value, set) {
   const inputmode = question.min != null && question.min >= 0 ? "decimal" : "text";
   const input = h("input", { value, inputmode, autocomplete: "off", oninput: () => set(input.value) });
   const label = question.unit ? _("{label}, in {unit}", question) : question.label;
-  return field(labelOf({ ...question, label }), input, [question.help, rangeOf(question)].filter(Boolean).join(" · "));
+  return field(labelOf({ ...question, label }), input, [question.help, rangeOf(question)].filter(Boolean).join("\n"));
 }
 
 function textControl(question, value, set) {

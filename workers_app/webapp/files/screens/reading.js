@@ -4,7 +4,7 @@ import { now } from "../accounts.js";
 import { draftOf, queueImpossible, queueReading, saveDraft } from "../outbox.js";
 import { sync } from "../shift.js";
 import { _ } from "../text.js";
-import { button, explain, field, go, h, link, Mistake, showError } from "../view.js";
+import { button, explain, field, go, h, link, Mistake, showError, uniqueId } from "../view.js";
 import { formIsOpen, siteName } from "./offer.js";
 import { controlFor, interpret } from "./questions.js";
 
@@ -22,7 +22,7 @@ function backToTasks() {
 }
 
 function questionRow(question, entered, onEnter) {
-  const complaint = h("p.complaint", { id: crypto.randomUUID() });
+  const complaint = h("p.complaint", { id: uniqueId() });
   const control = controlFor(question, entered[question.key], (value) => {
     if (value === entered[question.key]) return;
     entered[question.key] = value;
@@ -30,12 +30,12 @@ function questionRow(question, entered, onEnter) {
     onEnter();
   });
   const inputs = control.querySelectorAll("input, textarea");
+  for (const input of inputs) {
+    input.setAttribute("aria-describedby", `${complaint.id} ${input.getAttribute("aria-describedby") ?? ""}`);
+  }
   function complain(mistake) {
     complaint.textContent = mistake;
-    for (const input of inputs) {
-      input.ariaInvalid = String(mistake !== "");
-      input.setAttribute("aria-describedby", complaint.id);
-    }
+    for (const input of inputs) input.ariaInvalid = String(mistake !== "");
   }
   return { question, complain, element: h("div", control, complaint), focus: () => inputs[0].focus() };
 }

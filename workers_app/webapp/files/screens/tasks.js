@@ -1,12 +1,13 @@
 // The home screen: the shift, offers to answer, tasks to do, and what still waits to be sent.
 
 import { now } from "../accounts.js";
+import { Refusal } from "../api.js";
 import { canAskToNotify } from "../attention.js";
 import { discard, outboxOf } from "../outbox.js";
 import { connection, endShift, onShift, sync } from "../shift.js";
 import { follow, stopFollowing } from "../position.js";
 import { _, time } from "../text.js";
-import { button, h, icon, link, notice } from "../view.js";
+import { button, explain, h, icon, link, notice } from "../view.js";
 import { offerCard, siteName } from "./offer.js";
 
 const THANKS_MS = 60_000;
@@ -22,7 +23,7 @@ function outboxNotice(entry, refresh) {
   const drop = () => confirm(_("Delete it from this phone? It has not been sent.")) && discard(entry).then(refresh);
   return notice("bad", { "data-offer": entry.offer.id },
     h("strong", _("Not accepted: {task}", { task })),
-    h("p", entry.refusal),
+    h("p", explain(new Refusal(entry.refusal))),
     h("div.pair", button(_("Delete"), drop), link(_("Open the form"), `reading=${entry.offer.id}`)),
   );
 }
@@ -44,6 +45,7 @@ function waiting(account, refresh) {
   if (!onShift(account)) {
     return h("div.waiting", icon("pin"), h("p", _("Check in when you have some time, and you will be offered tasks nearby.")));
   }
+  if (connection.lost) return h("div.waiting", icon("clock"), h("p", _("New offers will come when you have signal again.")));
   const running = !["draft", "paused"].includes(account.campaignState);
   return h("div.waiting",
     h("div.pulse"),
