@@ -1,0 +1,13 @@
+"""`crowdveil bench edge`. The timed parts are game, exits and cuts."""
+
+from benchmarks.edge import binary, ddrl, game, split
+
+PARTS = {
+    "game": game.speed,
+    "coordination": game.coordination,
+    "d-drl": ddrl.learning,
+    "binary": binary.comparison,
+    "priority": binary.priority,
+    "exits": split.exits,
+    "cuts": split.cuts,
+}

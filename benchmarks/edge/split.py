@@ -1,0 +1,195 @@
+"""Early exits and cuts on CIFAR-10, one photo at a time on one thread, as a phone runs them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from benchmarks.edge.traces import NETWORKS, bits_per_second
+from benchmarks.harness import Bench
+from offloading.columns import Floats
+from offloading.split import wire
+from offloading.split.card import Card
+from offloading.split.cuts import Stages, best_cut
+from offloading.split.latency import LatencyModel, calibrate, per_stage, profile
+from offloading.split.model import load_model, train_model
+from offloading.split.network import Answer, ExitNetwork, photo_blocks
+from offloading.split.photos import LabelledPhotos
+
+Result = TypeVar("Result")
+
+SLOWDOWNS = (10, 30, 100)  # no phone is measured: one is this machine, so many times slower
+ROUND_TRIP = 0.005
+PERCENTILES = range(5, 100, 5)
+
+
+def cifar(bench: Bench, part: str) -> LabelledPhotos:
+    arrays = np.load(bench.need(f"data/cifar10/cifar10_{part}.npz"))
+    pixels = np.ascontiguousarray(arrays["x"].transpose(0, 3, 1, 2))
+    return LabelledPhotos(pixels, arrays["y"].astype(np.int64), arrays["classes"].tolist())
+
+
+def trained(bench: Bench) -> tuple[ExitNetwork, Card]:
+    torch.set_num_threads(1)
+    path = bench.out / f"exits-{bench.seed}.safetensors"
+    if path.exists():
+        bench.console.print(f"\nUsing {path}. Delete it to train again.")
+    else:
+        progress = partial(bench.progress, label="Training")
+        model = train_model(cifar(bench, "train"), seed=bench.seed, progress=progress)
+        bench.out.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(model)
+    return load_model(path.read_bytes())
+
+
+def timed(work: Callable[..., Result], *arguments: object) -> tuple[float, Result]:
+    started = time.thread_time()
+    result = work(*arguments)
+    return time.thread_time() - started, result
+
+
+@torch.inference_mode()
+def without_exits(network: ExitNetwork, stages: int, photo: NDArray) -> Answer:
+    """The backbone alone, which pays for no early head and no entropy."""
+    activations = torch.from_numpy(photo[None].astype(np.float32))
+    for stage in range(stages):
+        activations = network.blocks[stage](activations)
+    return Answer(int(network.heads[stages - 1](activations).argmax()), stages - 1)
+
+
+def exits(bench: Bench) -> None:
+    (network, _), test = trained(bench), cifar(bench, "test")
+    stages = len(network.blocks)
+    ways: dict[str, Callable[[NDArray], Answer]] = {
+        f"Always to stage {depth}": partial(without_exits, network, depth)
+        for depth in range(1, stages + 1)
+    } | {"Early exits": network.finish}
+    results: dict[str, list[tuple[float, Answer]]] = {name: [] for name in ways}
+    # In turns, so that a change in the machine's speed falls on every way alike.
+    for photos in bench.progress(np.array_split(test.pixels, 30), "Classifying"):
+        for name, way in ways.items():
+            results[name] += [timed(way, photo) for photo in photos]
+
+    rows, accuracy, seconds = [], [], []
+    for name, outcomes in results.items():
+        accuracy.append(np.mean([answer.label for _, answer in outcomes] == test.labels))
+        seconds.append(float(np.mean([spent for spent, _ in outcomes])))
+        left = np.bincount([answer.exit for _, answer in outcomes], minlength=stages)
+        shares = " / ".join(f"{count / len(outcomes):.0%}" for count in left)
+        rows.append([name, f"{accuracy[-1]:.1%}", f"{seconds[-1] * 1e3:.2f} ms", shares])
+    header = ["Network", "Accuracy", "CPU time a photo", "Answered at each stage"]
+    bench.table(f"{len(test.labels):,} test photos", header, rows)
+    lost, faster = 100 * (accuracy[-2] - accuracy[-1]), seconds[-2] / seconds[-1]
+    bench.target("Early exits lose at most 1 point", f"{lost:.2f}", lost <= 1)
+    bench.target("and cut compute time by 1.5×", f"{faster:.2f}×", faster >= 1.5)
+
+
+@dataclass
+class Measured:
+    """Means over the test photos, one entry for each cut."""
+
+    phone: Floats
+    edge: Floats
+    sent_bytes: Floats
+    sent_share: Floats
+    exact_agreement: Floats
+    quantised_agreement: Floats
+
+    def latencies(self, slowdown: float, bandwidth: float) -> Floats:
+        link = self.sent_share * ROUND_TRIP + self.sent_bytes / max(bandwidth, 1e-9)
+        return slowdown * self.phone + link + self.edge
+
+
+def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> list[float]:
+    """One photo's entries in `Measured`."""
+    phone, sent = timed(network.run, photo, 0, cut)
+    if isinstance(sent, Answer):
+        return [phone, 0, 0, 0, sent == whole, sent.label == whole.label]
+
+    def resume(data: bytes) -> Answer:
+        return network.finish(wire.unpack(data, network.shapes[cut]), cut)
+
+    packing, data = timed(wire.pack, sent)
+    edge, quantised = timed(resume, data)
+    exact = resume(wire.pack(sent, quantise=False))
+    return [phone + packing, edge, len(data), 1, exact == whole, quantised.label == whole.label]
+
+
+def measure_cuts(bench: Bench, network: ExitNetwork) -> Measured:
+    every_cut, rows = range(len(network.blocks) + 1), []
+    for photo in bench.progress(list(cifar(bench, "test").pixels), "Splitting"):
+        whole = network.finish(photo)
+        rows.append([run_split(network, photo, cut, whole) for cut in every_cut])
+    return Measured(*np.mean(rows, axis=0).T)
+
+
+def held_out_error(bench: Bench, network: ExitNetwork) -> None:
+    others = [
+        ExitNetwork(photo_blocks(width), (3, side, side), classes=10)
+        for width, side in [(3, 32), (5, 48), (6, 32), (10, 32), (12, 40)]
+    ]
+    model = LatencyModel([layer for other in others for layer in profile(other, 60)])
+    layers = profile(network, 60)
+    errors = [abs(model.layer_seconds(layer) / layer.seconds - 1) for layer in layers]
+    truth = per_stage(layers, [layer.seconds for layer in layers])
+    stage_errors = np.abs(np.divide(model.stage_seconds(layers), truth) - 1)
+    bench.console.print(
+        f"Latency regression, fitted on five other networks: a layer's median error is "
+        f"{np.median(errors):.0%}, and the worst stage's {stage_errors.max():.0%}."
+    )
+
+
+def cuts(bench: Bench) -> None:
+    network, card = trained(bench)
+    bandwidths = np.concatenate(
+        [np.percentile(bits_per_second(bench, name), PERCENTILES) / 8 for name in NETWORKS]
+    )
+    held_out_error(bench, network)
+    predicted = np.array(calibrate(network))
+    measured = measure_cuts(bench, network)
+    sizes = [wire.packed_size(shape) for shape in card.shapes]
+
+    def choose(slowdown: float, bandwidth: float) -> int:
+        stages = Stages(list(slowdown * predicted), list(predicted), sizes, card.reach)
+        return best_cut(stages, bandwidth, ROUND_TRIP)
+
+    rows, worst = [], 0.0
+    for slowdown in SLOWDOWNS:
+        chosen = [choose(slowdown, bandwidth) for bandwidth in bandwidths]
+        latencies = np.array([measured.latencies(slowdown, bandwidth) for bandwidth in bandwidths])
+        got = latencies[np.arange(len(chosen)), chosen]
+        regret = (got / latencies.min(axis=1)).max() - 1
+        worst = max(worst, regret)
+        counts = " / ".join(map(str, np.bincount(chosen, minlength=len(sizes) + 1)))
+        means = (
+            f"{1e3 * column.mean():.1f}" for column in (got, latencies[:, -1], latencies[:, 0])
+        )
+        rows.append([f"{slowdown}×", counts, f"{regret:.1%}", *means])
+    header = ["Phone slower by", "Times each cut is chosen", "Worst excess over the best cut"]
+    header += ["Chosen (ms)", "All on the phone", "All on the edge"]
+    bench.table(f"Cuts at {len(bandwidths)} bandwidths, the traces' percentiles", header, rows)
+
+    exact, quantised = measured.exact_agreement.min(), measured.quantised_agreement.min()
+    bench.target("Split and unsplit agree exactly", f"{exact:.2%} at the worst cut", exact == 1)
+    bench.target("and 99 in 100 when quantised", f"{quantised:.2%}", quantised >= 0.99)
+    bench.target("The chosen cut is within 10% of the best", f"{worst:.1%} at worst", worst <= 0.1)
+    plot_cuts(bench, measured, choose)
+
+
+def plot_cuts(bench: Bench, measured: Measured, choose: Callable[[float, float], int]) -> None:
+    megabits = np.geomspace(0.1, 100, 40)
+    bandwidths = megabits * 1e6 / 8
+    with bench.plot("edge-cuts", columns=2) as axes:
+        for panel, slowdown in zip(axes, SLOWDOWNS[1:], strict=True):
+            latencies = 1e3 * np.array([measured.latencies(slowdown, rate) for rate in bandwidths])
+            panel.loglog(megabits, latencies, label=[f"cut {k}" for k in range(len(measured.edge))])
+            chosen = latencies[np.arange(40), [choose(slowdown, rate) for rate in bandwidths]]
+            panel.plot(megabits, chosen, "k.", markersize=4, label="chosen")
+            panel.set(title=f"Phone {slowdown}× slower than the edge", xlabel="Mbit/s")
+        axes[0].set_ylabel("mean latency (ms)")
+        axes[0].legend()

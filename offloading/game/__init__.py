@@ -1,0 +1,1 @@
+"""The offloading game (Zhan et al., 2020). A solver takes a `Game` and returns each upload."""

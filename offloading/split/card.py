@@ -1,0 +1,77 @@
+"""A model file: safetensors that hold the weights and a card describing them."""
+
+import hashlib
+import json
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+MAX_FILE_BYTES = 24 << 20
+MAX_LABELS = 1000
+MAX_LABEL_LENGTH = 100
+SIDES = range(32, 225)
+WIDTHS = range(1, 17)
+
+
+@dataclass(frozen=True)
+class Card:
+    """All that can be known of a model without running it. Shares are from validation photos."""
+
+    labels: list[str]
+    width: int  # of the default backbone
+    shapes: list[list[int]]  # of what enters each stage; the first is the photo
+    thresholds: list[float]  # the entropy below which each head but the last answers
+    reach: list[float]  # the share of photos that reach each stage
+    accuracy: list[float]  # if no photo may go past that stage
+
+    def __post_init__(self) -> None:
+        check_labels(self.labels)
+        stages, sizes = len(self.shapes), [size for shape in self.shapes for size in shape]
+        if not (
+            all(type(size) is int and 0 < size <= 1024 for size in [self.width, *sizes])
+            and all(len(shape) == 3 for shape in self.shapes)
+            and self.width in WIDTHS
+            and self.side in SIDES
+            and len(self.reach) == len(self.accuracy) == len(self.thresholds) + 1 == stages
+            and all(0 <= share <= 1 for share in self.reach + self.accuracy)
+            and all(math.isfinite(threshold) for threshold in self.thresholds)
+        ):
+            raise ValueError("the model's card holds impossible values")
+
+    @property
+    def side(self) -> int:
+        return self.shapes[0][-1]
+
+
+def check_labels(labels: list[str]) -> None:
+    if not 2 <= len(labels) <= MAX_LABELS:
+        raise ValueError(f"a model needs 2 to {MAX_LABELS} labels, not {len(labels)}")
+    for label in labels:
+        if not (isinstance(label, str) and label.isprintable() and len(label) <= MAX_LABEL_LENGTH):
+            raise ValueError(f"a label must be text of at most {MAX_LABEL_LENGTH} characters")
+
+
+def write_model(card: Card, weights: dict[str, NDArray]) -> bytes:
+    text = json.dumps(asdict(card)).encode()
+    return safetensors.numpy.save({**weights, "card": np.frombuffer(text, np.uint8)})
+
+
+def read_model(data: bytes) -> tuple[Card, dict[str, NDArray]]:
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"a model file may be at most {MAX_FILE_BYTES >> 20} MB")
+    try:
+        weights = safetensors.numpy.load(data)
+        card = Card(**json.loads(weights.pop("card").tobytes()))
+    except (SafetensorError, LookupError, TypeError, RecursionError, json.JSONDecodeError) as error:
+        raise ValueError("this is not a model file written by train-exits") from error
+    if not all(np.isfinite(values).all() for values in weights.values()):
+        raise ValueError("the model's weights are not all finite numbers")
+    return card, weights
+
+
+def version_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]

@@ -1,0 +1,111 @@
+"""Predicting a device's time for each layer, by regression (Kang et al., 2017)."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from scipy.optimize import nnls
+from torch import Tensor, nn
+
+from offloading.split.network import ExitNetwork
+
+
+@dataclass
+class Layer:
+    """One call of a module that has no children, on one input."""
+
+    stage: int
+    kind: str
+    operations: int
+    inputs: int
+    outputs: int
+    weights: int
+    timings: list[float] = field(default_factory=list)
+
+    @property
+    def features(self) -> list[int]:
+        return [1, self.operations, self.inputs, self.outputs, self.weights]
+
+    @property
+    def seconds(self) -> float:
+        return float(np.median(self.timings[len(self.timings) // 4 :]))  # once warm
+
+
+def describe(stage: int, module: nn.Module, inputs: Tensor, outputs: Tensor) -> Layer:
+    weights = sum(parameter.numel() for parameter in module.parameters())
+    operations = outputs.numel()
+    if isinstance(module, nn.Linear | nn.Conv1d | nn.Conv2d | nn.Conv3d):
+        operations *= math.prod(module.weight.shape[1:])
+    return Layer(stage, type(module).__name__, operations, inputs.numel(), outputs.numel(), weights)
+
+
+@torch.inference_mode()
+def profile(network: ExitNetwork, repeats: int = 20) -> list[Layer]:
+    """Times the layers where they run, so that each finds the caches as the last one left them.
+
+    A layer's time runs from the end of the last one, so it includes the calls in between.
+    """
+    layers: list[Layer] = []
+    stage = call = 0
+    started = 0.0
+
+    def record(module: nn.Module, inputs: tuple[Tensor, ...], outputs: object) -> None:
+        nonlocal call, started
+        seconds = time.perf_counter() - started
+        if call == len(layers):
+            result = outputs[0] if isinstance(outputs, tuple) else outputs
+            layers.append(describe(stage, module, inputs[0], torch.as_tensor(result)))
+        layers[call].timings.append(seconds)
+        call += 1
+        started = time.perf_counter()
+
+    example = torch.rand(1, *network.shapes[0])
+    with ExitStack() as hooks:
+        for module in network.modules():
+            if not list(module.children()):
+                hooks.enter_context(module.register_forward_hook(record))
+        for _ in range(repeats):
+            activations, call, started = example, 0, time.perf_counter()
+            for stage in range(len(network.blocks)):
+                activations = network.blocks[stage](activations)
+                network.entropy(network.heads[stage](activations))
+    return layers
+
+
+class LatencyModel:
+    """For each kind of layer, seconds as a non-negative linear function of its sizes."""
+
+    def __init__(self, timed: Sequence[Layer]) -> None:
+        kinds = defaultdict(list)
+        for layer in timed:
+            kinds[layer.kind].append(layer)
+        self.coefficients = {kind: self.fit(layers) for kind, layers in kinds.items()}
+        self.pooled = self.fit(timed)  # for kinds that were never timed
+
+    @staticmethod
+    def fit(layers: Sequence[Layer]) -> np.ndarray:
+        # Dividing by the time minimises relative error, so the largest layers do not decide alone.
+        rows = np.array([np.divide(layer.features, layer.seconds) for layer in layers])
+        scale = rows.max(axis=0).clip(min=1)
+        return nnls(rows / scale, np.ones(len(rows)))[0] / scale
+
+    def layer_seconds(self, layer: Layer) -> float:
+        return float(self.coefficients.get(layer.kind, self.pooled) @ layer.features)
+
+    def stage_seconds(self, layers: Sequence[Layer]) -> list[float]:
+        return per_stage(layers, [self.layer_seconds(layer) for layer in layers])
+
+
+def per_stage(layers: Sequence[Layer], amounts: Sequence[float]) -> list[float]:
+    return np.bincount([layer.stage for layer in layers], amounts).tolist()
+
+
+def calibrate(network: ExitNetwork) -> list[float]:
+    """This device's seconds for each stage, head included. Takes as long as 20 inputs."""
+    layers = profile(network)
+    return LatencyModel(layers).stage_seconds(layers)

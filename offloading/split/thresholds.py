@@ -1,0 +1,48 @@
+"""Choosing, on validation data, how sure each head must be to answer."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+COMBINATIONS = 2000  # of thresholds, tried in all
+# The loss on validation data must clear the limit by this many standard errors, so that the limit
+# also holds, about 19 times in 20, on inputs that the thresholds were not chosen on.
+MARGIN = 1.645
+
+
+def exits_taken(entropies: Floats, thresholds: list[float]) -> NDArray[np.int64]:
+    """The head that answers each input. `entropies` is (heads, inputs)."""
+    return (entropies < np.array([*thresholds, math.inf])[:, None]).argmax(axis=0)
+
+
+def choose_thresholds(
+    entropies: Floats, correct: Bools, stage_costs: Floats, max_loss: float
+) -> list[float]:
+    """The cheapest thresholds that lose at most `max_loss` of accuracy against the last head."""
+    early, inputs = len(entropies) - 1, np.arange(entropies.shape[1])
+    cost_of_exit = np.cumsum(stage_costs)
+    best, least = [0.0] * early, cost_of_exit[-1]
+    for thresholds in candidates(entropies[:-1]):
+        exits = exits_taken(entropies, thresholds)
+        lost = correct[-1].astype(float) - correct[exits, inputs]
+        bound = lost.mean() + MARGIN * lost.std() / math.sqrt(len(inputs))
+        if bound <= max_loss and (cost := cost_of_exit[exits].mean()) < least:
+            best, least = thresholds, cost
+    return best
+
+
+def candidates(entropies: Floats) -> list[list[float]]:
+    """Combinations of each head's quantiles: a grid, or a sample where heads are many."""
+    heads = len(entropies)
+    if not heads:
+        return []
+    if (steps := min(100, int(COMBINATIONS ** (1 / heads)))) >= 10:
+        shares = np.indices([steps] * heads).reshape(heads, -1) / (steps - 1)
+    else:  # squared, since with many heads most should let few inputs leave
+        shares = np.random.default_rng(0).random((heads, COMBINATIONS)) ** 2
+    quantiles = [np.quantile(row, share) for row, share in zip(entropies, shares, strict=True)]
+    return np.transpose(quantiles).tolist()

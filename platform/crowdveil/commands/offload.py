@@ -1,0 +1,54 @@
+"""`crowdveil offload`: one slot of the offloading game, from a table of users."""
+
+import csv
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from crowdveil.pointfiles.columns import read_columns
+from crowdveil.pointfiles.fields import Field
+from crowdveil.pointfiles.writing import as_text
+from offloading.columns import ColumnError
+from offloading.game.problem import Game
+from offloading.solvers import GAME
+
+COLUMNS = ("data", "bandwidth", "transmit_cost", "local_cost", "weight", "local_speed")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("users", type=Path, help=f"a table of id, {', '.join(COLUMNS)}")
+    parser.add_argument(
+        "--capacity",
+        type=float,
+        required=True,
+        metavar="R",
+        help="the data that the server processes in a unit of time",
+    )
+    parser.add_argument(
+        "--solver", default="nash", metavar="NAME", help=f"one of {', '.join(GAME.names())}"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for a solver that draws at random")
+
+
+def run(args: Namespace) -> int:
+    ids, columns = read_columns(args.users, [Field(name, required=True, low=0) for name in COLUMNS])
+    try:
+        game = Game.of(args.capacity, **columns)
+    except ColumnError as error:
+        raise ValueError(f"{args.users}: user {ids[error.row]}: {error.problem}") from None
+    if args.solver == "d-drl":
+        print("Training an agent for each user, which takes up to two minutes.", file=sys.stderr)
+    uploads = GAME.solve(args.solver, game, args.seed)
+    if game.degenerate and args.solver in ("nash", "best-response"):
+        print(
+            "The game is degenerate: one user plays alone, and any upload at all wins the whole "
+            "server. That user is given a millionth of their data.",
+            file=sys.stderr,
+        )
+    results = (
+        column.tolist() for column in (uploads, game.utility(uploads), game.latency(uploads))
+    )
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["id", "upload", "utility", "latency"])
+    writer.writerows(zip(map(as_text, ids), *results, strict=True))
+    return 0
