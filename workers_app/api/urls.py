@@ -1,6 +1,6 @@
 from django.urls import path
 
-from workers_app.api import accounts, work
+from workers_app.api import accounts, edge, work
 
 app_name = "phone"
 urlpatterns = [
@@ -16,4 +16,5 @@ urlpatterns = [
     path("recover", accounts.RecoverView.as_view(), name="recover"),
     path("account", accounts.AccountView.as_view(), name="account"),
     path("account/data", accounts.OwnDataView.as_view(), name="own-data"),
+    *edge.urlpatterns,
 ]

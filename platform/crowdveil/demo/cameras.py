@@ -25,7 +25,7 @@ class Cameras:
         self.rng = np.random.default_rng(0)
         self.kinds: dict[Phone, int] = {}
         self.clients: dict[Phone, EdgeClient] = {}
-        self.pool = ThreadPoolExecutor(4)
+        self.pool = ThreadPoolExecutor(4, initializer=_use_one_core)
         self.labellings: list[Future[None]] = []
 
     def __enter__(self) -> Self:
@@ -48,6 +48,12 @@ class Cameras:
             client = self.clients.setdefault(phone, EdgeClient(phone, OLD_PHONE))
             kbps = self.rng.lognormal(np.log(400), 1.5)
             self.labellings.append(self.pool.submit(_label, client, receipt["id"], photo, kbps))
+
+
+def _use_one_core() -> None:
+    import torch  # here, so that the demo starts without waiting for it
+
+    torch.set_num_threads(1)
 
 
 def _label(client: EdgeClient, reading_id: str, photo: bytes, kbps: float) -> None:

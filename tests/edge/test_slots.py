@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from crowdveil.dispatch.rounds import run_round
+from crowdveil.edge import nodes, slots
+from crowdveil.edge.models import EdgeJob
+from crowdveil.problems import Problem
+from offloading.solvers import GAME
+from tests.edge.site import Visitor
+from tests.server.factories import bare_reading, make_task, make_worker
+from workers_app.client import RefusedError
+
+SOLVERS = [*(name for name in GAME.built_in if name != "d-drl"), "perddqn", "exact", "greedy"]
+
+
+def crowd(node, count, **facts):
+    task, facts = make_task(node.campaign), {"bandwidth_kbps": 4096, "local_ms": 1024} | facts
+    readings = node.campaign.readings.bulk_create(bare_reading(task) for _ in range(count))
+    return EdgeJob.objects.bulk_create(
+        EdgeJob(node=node, reading=reading, field="view", size=30_000, **facts)
+        for reading in readings
+    )
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_lone_phone_may_upload_and_a_crowd_is_rationed(node, solver):
+    node.solver = solver
+    crowd(node, 1)
+    alone = slots.solve_slot(node)
+    crowd(node, 16)
+    crowded = slots.solve_slot(node)
+
+    assert alone.granted_bytes > 0.8 * alone.wanted_bytes
+    assert 0.25 * crowded.wanted_bytes < crowded.granted_bytes < 0.95 * crowded.wanted_bytes
+
+
+def test_work_left_from_earlier_slots_keeps_phones_local(node):
+    node.solver = "greedy"
+    crowd(node, 20, state="queued", sent_bytes=30_000)
+    crowd(node, 1)
+    assert slots.solve_slot(node).granted_bytes == 0
+
+
+def test_jobs_that_arrive_together_share_one_slot(node, monkeypatch):
+    messages, visitors = [], [Visitor(node.campaign) for _ in range(3)]
+    monkeypatch.setattr(slots, "SLOT_SECONDS", 60)
+    monkeypatch.setattr(slots, "wake", lambda job, node, delay: messages.append(job))
+    assert [visitor.post()["state"] for visitor in visitors * 2] == ["waiting"] * 6
+
+    assert slots.solve_slot(node).wanted_bytes == 12_000
+
+    assert messages == ["solve_slot"]
+    assert [visitor.job()["allowance"] for visitor in visitors] == [4000] * 3
+    assert slots.solve_slot(node) is None
+
+
+def test_a_binary_solver_says_yes_or_no(node):
+    nodes.set_node(campaign=node.campaign, capacity=300, solver="perddqn")
+    yes, no = Visitor(node.campaign).post(), Visitor(node.campaign).post(bandwidth_kbps=16)
+    assert (yes["offload"], yes["allowance"], no["offload"], no["allowance"]) == (
+        True,
+        4000,
+        False,
+        0,
+    )
+
+
+@pytest.mark.parametrize("solver", ["nash", "all-offload"])
+@pytest.mark.parametrize("nothing", ["bandwidth_kbps", "size"])
+def test_no_bandwidth_or_no_data_gets_no_allowance(node, solver, nothing):
+    nodes.set_node(campaign=node.campaign, capacity=300, solver=solver)
+    assert Visitor(node.campaign).post(**{nothing: 0})["allowance"] == 0
+
+
+@pytest.mark.parametrize(
+    "change", [{"size": -1}, {"bandwidth_kbps": 1234}, {"distance": 80}, {"local_ms": 0}]
+)
+def test_a_negative_size_or_a_precise_link_is_refused(node, change):
+    with pytest.raises(RefusedError) as refusal:
+        Visitor(node.campaign).post(**change)
+    assert refusal.value.errors.keys() == change.keys()
+    assert not node.jobs.exists()
+
+
+def test_links_within_one_step_send_the_same_bytes_and_the_step_is_then_erased(node):
+    def requests(kbps):
+        visitor = Visitor(node.campaign, stage_seconds=(0.05, 0.3, 0.3))
+        visitor.label(kbps=kbps)
+        return [(request.url.query, request.content) for request in visitor.sent]
+
+    near, far = requests(2000), requests(520)
+
+    assert near == far
+    assert json.loads(near[2][1]) == {"size": 3216, "bandwidth_kbps": 1024, "local_ms": 64}
+    assert set(node.jobs.values_list("bandwidth_kbps", "local_ms")) == {(None, None)}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"solver": "magic"}, {"solver": "d-drl"}, {"capacity": 0}, {"capacity": float("nan")}],
+)
+def test_bad_settings_are_refused(campaign, change):
+    with pytest.raises(Problem) as refusal:
+        nodes.set_node(campaign=campaign, **{"capacity": 1, "solver": "nash"} | change)
+    assert refusal.value.errors.keys() == change.keys()
+
+
+def explode(game, seed):
+    raise RuntimeError("out of cheese")
+
+
+@pytest.mark.parametrize(
+    ("solver", "cause"), [("explode", "out of cheese"), ("uninstalled", "no solver named")]
+)
+def test_a_failing_plug_in_leaves_phones_local_and_offers_flowing(node, monkeypatch, solver, cause):
+    monkeypatch.setitem(GAME.built_in, "explode", f"{__name__}:explode")
+    node.solver = solver
+    node.save(update_fields=["solver"])
+    visitor = Visitor(node.campaign)
+
+    outcome = visitor.label()
+
+    assert (outcome.on_phone, visitor.labels) == (True, {"view": "trees"})
+    assert cause in node.slots.get().error
+    node.campaign.policy = "greedy"
+    node.campaign.save()
+    make_worker(node.campaign)
+    task = make_task(node.campaign)
+    run_round(node.campaign.pk)
+    assert task.offers.count() == 1
