@@ -1,6 +1,7 @@
 """Choosing among a campaign's tasks and readings, the same way on a page and in the API."""
 
 from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import django_filters as filters
@@ -57,7 +58,7 @@ class TaskSelection(Selection):
     upcoming = YesNoFilter(method="yet_to_open", help_text="Whether its window is still to come.")
     site = IdFilter(min_value=0)
     search = filters.CharFilter(method="named", help_text="Part of a site's name or key.")
-    day = filters.DateFilter("opens_at", "date", help_text="The local day on which it opens.")
+    day = filters.DateFilter(method="opening_on", help_text="The local day on which it opens.")
 
     def with_reason(self, tasks: QuerySet[Task], _: str, name: str) -> QuerySet[Task]:
         return tasks.filter(state=Task.State.OPEN, reason=Reason[name.upper()])
@@ -65,6 +66,11 @@ class TaskSelection(Selection):
     def yet_to_open(self, tasks: QuerySet[Task], _: str, wanted: bool) -> QuerySet[Task]:
         later = Q(opens_at__gt=self.campaign.now())
         return tasks.filter(later if wanted else ~later)
+
+    def opening_on(self, tasks: QuerySet[Task], _: str, day: date) -> QuerySet[Task]:
+        day = min(max(day, date(1000, 1, 1)), date(9000, 1, 1))  # UTC has no room beyond the ends
+        midnight = datetime.combine(day, time.min, self.campaign.zone)
+        return tasks.filter(opens_at__gte=midnight, opens_at__lt=midnight + timedelta(days=1))
 
     def named(self, tasks: QuerySet[Task], _: str, text: str) -> QuerySet[Task]:
         return tasks.filter(Q(site__name__icontains=text) | Q(site__key__icontains=text))

@@ -62,7 +62,9 @@ class Readings(CampaignList):
     filterset_class = ReadingSelection
 
     def rows(self) -> QuerySet[Reading]:
-        return self.campaign.readings.prefetch_related("task__site", "form", "photos")
+        return self.campaign.readings.select_related("task__site").prefetch_related(
+            "form", "photos"
+        )
 
 
 class ReviewSerializer(Chosen):

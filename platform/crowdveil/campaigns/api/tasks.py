@@ -60,7 +60,7 @@ class Tasks(CampaignList):
     filterset_class = TaskSelection
 
     def rows(self) -> QuerySet[Task]:
-        return self.campaign.tasks.prefetch_related("site")
+        return self.campaign.tasks.select_related("site")
 
 
 @extend_schema(tags=["tasks"], summary="Read a task")

@@ -10,23 +10,21 @@ from crowdveil.campaigns.configuration import change_settings, create_campaign
 from crowdveil.campaigns.dashboard.access import campaign_page, paginate, signed_in
 from crowdveil.campaigns.dashboard.campaign_forms import NewCampaignForm, SettingsForm
 from crowdveil.campaigns.dashboard.forms import posted, reporting
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.roles import Role
 
 
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
-    counted = Q(campaign__tasks__cancelled=False)
-    memberships = (
-        signed_in(request)
-        .memberships.select_related("campaign")
-        .annotate(
-            tasks=Count("campaign__tasks", filter=counted),
-            done=Count("campaign__tasks", filter=Q(campaign__tasks__state="done")),
-        )
-        .order_by("-campaign_id")
+    memberships = signed_in(request).memberships.select_related("campaign")
+    page = paginate(request, memberships.order_by("-campaign_id"))
+    tasks = Task.objects.filter(campaign__in=[one.campaign_id for one in page], cancelled=False)
+    counts = tasks.values("campaign").annotate(
+        all=Count("pk"), done=Count("pk", filter=Q(state=Task.State.DONE))
     )
-    return render(request, "dashboard/home.html", {"page": paginate(request, memberships)})
+    by_campaign = {row["campaign"]: row for row in counts}
+    rows = [(one, by_campaign.get(one.campaign_id)) for one in page]
+    return render(request, "dashboard/home.html", {"page": page, "rows": rows})
 
 
 @login_required

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.gzip import gzip_page
 
 from crowdveil.campaigns.dashboard.access import campaign_page
 from crowdveil.campaigns.models import Campaign
@@ -40,6 +41,7 @@ def _figures(campaign: Campaign) -> dict[str, Any]:
 
 
 @never_cache
+@gzip_page
 @campaign_page(Role.VIEWER)
 def update(request: HttpRequest, campaign: Campaign) -> JsonResponse:
     """A digit for each site. Positions come too only if the page's `layout` is out of date."""

@@ -133,10 +133,10 @@ function degrees(value, positive, negative) {
 /**
  * Coloured dots. `new Dots({colours, popup})`, then `show({lat, lon, kind})` with equally long
  * arrays. `kind[i]` indexes `colours`, and later colours are drawn on top. `popup(i)` may be async
- * and gives a `textBox`.
+ * and gives a `textBox`. A dot of the `urgent` kind is never hidden by others.
  */
 export const Dots = CanvasLayer.extend({
-  options: { colours: ["#4f46e5"], popup: null },
+  options: { colours: ["#4f46e5"], popup: null, urgent: -1 },
   points: { lat: [], lon: [] },
   visible: [],
 
@@ -152,7 +152,10 @@ export const Dots = CanvasLayer.extend({
   getEvents() {
     return { ...CanvasLayer.prototype.getEvents.call(this), click: this.open, mousemove: this.hover };
   },
-  /** The points in view as `{i, x, y}`, keeping only the topmost of those that would coincide. */
+  /**
+   * The points in view as `{i, x, y}`, with one of each few that would coincide. That is the first,
+   * since always to keep the topmost colour would make a rare one look common.
+   */
   place(size) {
     const { lon, kind } = this.points;
     const scale = 2 ** this._map.getZoom();
@@ -164,8 +167,7 @@ export const Dots = CanvasLayer.extend({
       const y = this.north[i] * scale - corner.y;
       if (x < 0 || y < 0 || x > size.x || y > size.y) continue;
       const cell = (y >> 2) * 8192 + (x >> 2);
-      const other = cells.get(cell);
-      if (!other || (kind && kind[i] > kind[other.i])) cells.set(cell, { i, x, y });
+      if (!cells.has(cell) || kind?.[i] === this.options.urgent) cells.set(cell, { i, x, y });
     }
     return [...cells.values()];
   },

@@ -45,6 +45,7 @@ const map = createMap(document.getElementById("map"));
 const workers = new Discs().addTo(map);
 const dots = new Dots({
   colours: LOOKS.map((look) => getComputedStyle(document.querySelector(`.swatch.${look}`)).backgroundColor),
+  urgent: LOOKS.indexOf("waiting"),
   async popup(i) {
     const { title, lines } = await fetchJson(`sites/${sites.id[i]}/`);
     return textBox(title, lines);
