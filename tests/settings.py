@@ -11,7 +11,7 @@ os.environ.pop("PUBLIC_URL", None)
 atexit.register(shutil.rmtree, os.environ["DATA_DIR"], ignore_errors=True)
 
 from crowdveil.settings import *  # noqa: E402, F403
-from crowdveil.settings import DATA_DIR, DATABASES  # noqa: E402
+from crowdveil.settings import CELERY_BROKER_TRANSPORT_OPTIONS, DATA_DIR, DATABASES  # noqa: E402
 
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -19,5 +19,6 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
+CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = "crowdveil-tests:"  # for Redis
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would index the static files again

@@ -29,6 +29,7 @@ def test_a_day_on_check_ins_ends_with_readings_from_ppos_rounds(tmp_path):
     assert totals["policy"] == "ppo"
     assert totals["rounds"] > 10
     assert totals["offers"] >= totals["readings"] > 30
+    assert totals["labelled"] > 0
     with closing(sqlite3.connect(f"{totals['data']}/crowdveil.sqlite3")) as database:
         stored = database.execute("SELECT COUNT(*), SUM(reward) FROM campaigns_reading").fetchone()
     assert stored == (totals["readings"], pytest.approx(totals["spent"]))

@@ -142,6 +142,18 @@ def test_a_poll_writes_its_heartbeat_at_most_once_a_minute(campaign, django_asse
             offers.poll(worker=authenticate(token))
 
 
+def test_polls_at_once_each_get_their_own_offers_in_order(transactional_db):
+    campaign = make_campaign()
+    routes = [route(campaign, 2) for _ in range(4)]
+
+    def polls(token):
+        return {tuple(offers.poll(worker=authenticate(token))) for _ in range(30)}
+
+    seen = at_once(*[lambda token=worker.token: polls(token) for worker, _ in routes])
+
+    assert seen == [{tuple(stops)} for _, stops in routes]
+
+
 def test_a_stale_stop_is_dropped_with_the_rest_of_its_route(campaign):
     worker, tasks = make_worker(campaign), [make_task(campaign) for _ in range(3)]
     stops = [stop(worker, task) for task in tasks]
@@ -154,6 +166,11 @@ def test_nothing_is_offered_to_a_worker_who_checked_in_elsewhere_meanwhile(campa
     planned, until = stop(worker, make_task(campaign)), worker.check_in.ends_at
     shifts.check_in(worker=worker, lat_e3=5, lon_e3=5, privacy="light", mode="car", until=until)
     assert make_offers(campaign=campaign, stops=[planned]) == []
+
+
+def test_a_second_slot_is_not_offered_to_the_holder_of_the_first(campaign):
+    first = make_offer(make_task(campaign, readings_wanted=2))
+    assert make_offers(campaign=campaign, stops=[stop(first.worker, first.task)]) == []
 
 
 def test_a_budget_is_spent_to_the_last_cent(campaign):

@@ -204,6 +204,14 @@ def test_what_changed_during_the_decision_is_dropped(campaign, while_deciding, c
     assert (record.offers, record.stale, Offer.objects.count()) == (0, 1, 0)
 
 
+def test_no_stop_is_offered_from_a_site_declined_during_the_decision(campaign, while_deciding):
+    held = make_offer(make_task(campaign))
+    make_task(campaign)
+    while_deciding(lambda: offers.decline(worker=held.worker, offer_id=held.pk))
+    record = run_round(campaign.pk)
+    assert (record.offers, record.stale) == (0, 1)
+
+
 def test_a_failing_round_says_so_frees_its_lease_and_stalls_no_other(db, while_deciding, queued):
     broken, sound = staffed(make_campaign()), staffed(make_campaign())
     jobs.tick()

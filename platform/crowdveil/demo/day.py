@@ -20,6 +20,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from assignment.scenario import Scenario
 from crowdveil.campaigns.models import Campaign
 from crowdveil.demo import publisher
+from crowdveil.demo.cameras import Cameras
 from crowdveil.demo.volunteer import Volunteer
 from crowdveil.dispatch import schedule
 from crowdveil.dispatch.models import Lease
@@ -39,6 +40,7 @@ class Day:
 
     def play(self, seconds: float, check: Callable[[], None]) -> None:
         """`check` is called whenever we wait, and raises if the server has stopped."""
+        cameras = Cameras(self.campaign)
         console = Console(stderr=True)
         notice = (
             "Warming up the worker. The first time, it compiles the planner, which takes longer."
@@ -50,10 +52,11 @@ class Day:
         bar = TextColumn("{task.description}"), BarColumn(), TimeRemainingColumn()
         with (
             httpx.Client(timeout=60, trust_env=False) as http,
+            cameras,
             Progress(*bar, console=console) as shown,
         ):
             rows = range(len(self.scenario.workers))
-            crew = [Volunteer(self.scenario, row, self.url, http) for row in rows]
+            crew = [Volunteer(self.scenario, row, self.url, http, cameras) for row in rows]
             for volunteer in crew:
                 volunteer.phone.join(self.code)
             progress = shown.add_task("", total=self.dusk - self.dawn)
@@ -81,6 +84,7 @@ class Day:
             "declined": campaign.offers.filter(state="declined").count(),
             "expired": campaign.offers.filter(state="expired").count(),
             "readings": campaign.readings.count(),
+            "labelled": campaign.readings.exclude(labels={}).count(),
             "spent": float(campaign.spent),
         }
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import django
 from django.conf import settings
 from django.db import OperationalError, connection
 
@@ -31,6 +32,7 @@ def sandbox(url: str) -> Iterator[Path]:
     os.environ.setdefault("WEB_CONCURRENCY", "2")
     with (folder / "lock").open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
+        django.setup()
         _empty_schema()
         yield folder
 

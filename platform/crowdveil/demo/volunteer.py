@@ -9,11 +9,15 @@ import numpy as np
 from assignment.behaviour import Person, Stop
 from assignment.geo import distance_km
 from assignment.scenario import Scenario
+from crowdveil.demo.cameras import Cameras
 from workers_app.client import MemoryStore, Offer, Phone, RefusedError
 
 
 class Volunteer:
-    def __init__(self, scenario: Scenario, row: int, url: str, http: httpx.Client) -> None:
+    def __init__(
+        self, scenario: Scenario, row: int, url: str, http: httpx.Client, cameras: Cameras
+    ) -> None:
+        self.cameras = cameras
         self.shift, self.rng = scenario.workers[row : row + 1], np.random.default_rng(row)
         self.person = Person(scenario.workers, row, scenario.rules)
         self.centre = np.median(scenario.tasks.lat), np.median(scenario.tasks.lon)
@@ -26,7 +30,8 @@ class Volunteer:
         """Does what has fallen due: starting the shift, sending readings, going home."""
         self.now = now
         for offer in [offer for offer, finish in self.finishes.items() if finish <= now]:
-            self.phone.submit(offer, self._measure(offer), form_seconds=self.rng.gamma(4, 15))
+            answers, seconds = self._measure(offer), self.rng.gamma(4, 15)
+            self.cameras.submit(self.phone, offer, answers, form_seconds=seconds)
             del self.finishes[offer]
         if now >= self.shift.end[0]:
             if self.on_shift:

@@ -1,12 +1,13 @@
 """Turns the stops that a round decided on into offers."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from crowdveil.campaigns.bulk import values_among
+from crowdveil.campaigns.bulk import among, values_among
 from crowdveil.campaigns.holdings import affords, locked, move_money, move_slots
 from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.models.base import ZERO
@@ -30,9 +31,12 @@ class Stop(NamedTuple):
 
 
 def make_offers(
-    *, campaign: Campaign, stops: list[Stop], record: Round | None = None
+    *, campaign: Campaign, stops: list[Stop], after: Iterable[int] = (), record: Round | None = None
 ) -> list[Offer]:
-    """Offers the stops that still hold. Each worker's are in order, and end at a stale one."""
+    """Offers the stops that still hold. Each worker's are in order, and end at a stale one.
+
+    They were planned to follow the offers `after`, and are stale if one of those fell through.
+    """
     with locked(campaign) as campaign:
         if campaign.state != Campaign.State.LIVE:
             return []
@@ -40,6 +44,10 @@ def make_offers(
         tasks = _offerable({stop.task_id for stop in stops})
         free = {task.id: task.free for task in tasks.values()}
         shifts = dict(campaign.workers.on_shift(now).values_list("pk", "check_in"))
+        fell_through = Offer.objects.filter(ended_at__isnull=False, reading=None)
+        for (worker_id,) in values_among(fell_through, after, "worker"):
+            shifts.pop(worker_id, None)
+        offered = _offered_before(tasks)
         offers, cost = [], ZERO
         for stop in stops:
             task, reward = tasks.get(stop.task_id), stop.reward if campaign.paid else ZERO
@@ -47,6 +55,7 @@ def make_offers(
                 shifts.get(stop.worker_id) == stop.check_in_id
                 and task
                 and free[task.id]
+                and (stop.worker_id, task.id) not in offered
                 and (task.reward == stop.reward or not campaign.paid)
                 and task.closes_at >= now
                 and affords(campaign, cost + reward)
@@ -72,6 +81,11 @@ def _offerable(task_ids: set[int]) -> dict[int, Any]:
     )
     rows = values_among(tasks, task_ids, "id", "free", "reward", "opens_at", "closes_at")
     return {row.id: row for row in rows}
+
+
+def _offered_before(task_ids: Iterable[int]) -> set[tuple[int, int]]:
+    parts = among(Offer.objects.exclude(state=Offer.State.CANCELLED), task_ids, "task")
+    return {pair for part in parts for pair in part.values_list("worker", "task")}
 
 
 def _offer(

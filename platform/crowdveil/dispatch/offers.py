@@ -6,12 +6,19 @@ from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.models.workers import HEARTBEAT, SILENCE
 from crowdveil.dispatch.offering import submit_by
+from crowdveil.dispatch.prepared import Prepared
 from crowdveil.dispatch.schedule import bring_forward
 from crowdveil.dispatch.workers import require_standing
 from crowdveil.problems import Code, Problem
 
 State = Offer.State
 LONGEST_NOTE = 1000
+
+_open_offers = Prepared(
+    Offer.objects.filter(worker=1, ended_at=None)
+    .select_related("task__site")
+    .order_by("starts_at", "pk")
+)
 
 
 def poll(*, worker: Worker) -> list[Offer]:
@@ -22,8 +29,7 @@ def poll(*, worker: Worker) -> list[Offer]:
         worker.last_seen_at = now
         if not seen or now - seen > SILENCE:
             bring_forward(worker.campaign_id)
-    offers = Offer.objects.filter(worker=worker.pk, ended_at=None, expires_at__gte=now)
-    return list(offers.select_related("task__site").order_by("starts_at", "pk"))
+    return [offer for offer in _open_offers(worker.pk) if offer.expires_at >= now]
 
 
 def accept(*, worker: Worker, offer_id: int) -> Offer:

@@ -100,7 +100,8 @@ def _play(campaign: Campaign, lease: QuerySet[Lease]) -> Round | None:
             logger.warning("A round of campaign %s outlasted its lease", campaign.pk)
             return None
         record.save()
-        record.offers = len(make_offers(campaign=campaign, stops=stops, record=record))
+        held = snapshot.held_offer_ids.tolist()
+        record.offers = len(make_offers(campaign=campaign, stops=stops, after=held, record=record))
         record.stale, record.commit_ms = (
             len(stops) - record.offers,
             1000 * (perf_counter() - decided),

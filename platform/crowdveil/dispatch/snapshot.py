@@ -46,6 +46,7 @@ class Snapshot:
     task_ids: Ints
     worker_ids: Ints
     check_in_ids: Ints
+    held_offer_ids: Ints  # the offers that new stops are planned to follow
     reasons: Ints  # as stored with each task
     horizon: datetime  # tasks that open later overlap nobody's shift
 
@@ -64,7 +65,7 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
     if not len(crew["id"]):
         return None
     horizon = datetime.fromtimestamp(crew["end"].max(), UTC)
-    _follow_routes(crew, campaign.offers.filter(worker__in=listening), now)
+    held = _follow_routes(crew, campaign.offers.filter(worker__in=listening), now)
     work = _read_work(campaign, now, horizon)
     task_skills, worker_skills = _skill_masks(work["skills"], crew["skills"])
     tasks, pooled = _tasks(campaign, work, task_skills, now), work["pooled"] > 0
@@ -82,7 +83,7 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
     )
     reasons = work["reason"][pooled].astype(np.int64)
     return Snapshot(
-        pools, task_ids, worker_ids, crew["check_in"].astype(np.int64), reasons, horizon
+        pools, task_ids, worker_ids, crew["check_in"].astype(np.int64), held, reasons, horizon
     )
 
 
@@ -164,8 +165,11 @@ def _read_crew(workers: QuerySet[Worker]) -> Table:
     }
 
 
-def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> None:
-    """Moves each worker to the end of the stops they hold, or else to their last task's site."""
+def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> Ints:
+    """Moves each worker to the end of the stops they hold, or else to their last task's site.
+
+    Returns the ids of the held offers.
+    """
     stops = read_columns(
         offers.filter(Q(ended_at=None) | Q(ended_at__gte=now - DAY)),
         id="pk",
@@ -209,6 +213,7 @@ def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> None:
     crew["start"][moved] = np.maximum(crew["start"][moved], ends)
     crew["held"] = np.zeros(len(crew["id"]))
     crew["held"][moved] = np.maximum(ends - now.timestamp(), 0)
+    return stops["id"][held].astype(np.int64)
 
 
 def _workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Workers:

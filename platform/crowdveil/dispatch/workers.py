@@ -16,16 +16,18 @@ from crowdveil.campaigns.models import Account, Campaign, JoinCode, LedgerEntry,
 from crowdveil.campaigns.review import forfeit_rewards
 from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Lease, Offer, Worker
+from crowdveil.dispatch.prepared import Prepared
 from crowdveil.problems import Code, Problem
 from crowdveil.tokens import digest, tidy_code
 
 SHORTEST_TOKEN = 32
 SHORTEST_RECOVERY_CODE = 20
 
+_by_token = Prepared(Worker.objects.select_related("campaign", "check_in").filter(token_digest=""))
+
 
 def authenticate(token: str) -> Worker | None:
-    workers = Worker.objects.select_related("campaign", "check_in")
-    return next(iter(workers.filter(token_digest=digest(token))), None)
+    return next(iter(_by_token(digest(token))), None)
 
 
 def find_code(code: str) -> JoinCode:
