@@ -28,11 +28,13 @@ class Disc(NamedTuple):
 
 def discs(campaign: Campaign) -> list[Disc]:
     """Sorted by position, because any other order would tell workers apart."""
-    at_a_point = on_shift(campaign).filter(check_in__site=None)
-    rows = at_a_point.values_list("check_in__lat_e3", "check_in__lon_e3", "check_in__privacy")
+    rows = on_shift(campaign).values_list(
+        "check_in__lat_e3", "check_in__lon_e3", "check_in__privacy"
+    )
     return sorted(
         Disc(lat / 1000, lon / 1000, round(RADIUS_95 * PRESETS[privacy]))
         for lat, lon, privacy in rows
+        if lat is not None and lon is not None  # or the shift carries on from a task's site
     )
 
 

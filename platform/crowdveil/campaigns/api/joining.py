@@ -73,7 +73,8 @@ class InviteWorkersSerializer(Strict):
     skills = serializers.ListField(
         child=serializers.CharField(max_length=50), max_length=20, required=False
     )
-    label = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    # DRF takes declared fields off the class, so this does not hide Field.label.
+    label = serializers.CharField(max_length=100, required=False, allow_blank=True)  # type: ignore[assignment]
 
 
 @extend_schema(tags=["workers"], summary="List unused invitations")

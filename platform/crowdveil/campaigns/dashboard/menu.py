@@ -36,7 +36,7 @@ class Link(NamedTuple):
     title: str
     icon: str
     href: str
-    count: int
+    waiting: int
     current: bool
 
 

@@ -81,7 +81,7 @@ class Reset(auth_views.PasswordResetConfirmView):
     post_reset_login_backend = PASSWORD_BACKEND
     success_url = reverse_lazy("dashboard:home")
 
-    def form_valid(self, form: NewPasswordForm) -> HttpResponse:
+    def form_valid(self, form: auth_forms.SetPasswordForm) -> HttpResponse:
         lift_lockout(username=form.user.get_username())
         messages.success(self.request, "Your password is set.")
         return super().form_valid(form)

@@ -111,15 +111,15 @@ def window(task: Task) -> str:
 @register.inclusion_tag("dashboard/parts/sidebar.html", takes_context=True)
 def sidebar(context: template.RequestContext) -> dict[str, Any]:
     request = context.request
-    membership = getattr(request, "membership", None)
-    preparing = membership and membership.campaign.state == Campaign.State.DRAFT
-    guided = preparing and allows(membership, Role.OWNER)
-    return {
-        "next_step": guided and next_step(steps_of(membership.campaign)),
-        "request": request,
-        "here": request.resolver_match and request.resolver_match.url_name,
-        "campaign": membership and membership.campaign,
-        "sections": membership and sections_for(membership, request.path),
+    shown = {"request": request, "here": request.resolver_match and request.resolver_match.url_name}
+    if (membership := getattr(request, "membership", None)) is None:
+        return shown
+    campaign = membership.campaign
+    guided = campaign.state == Campaign.State.DRAFT and allows(membership, Role.OWNER)
+    return shown | {
+        "campaign": campaign,
+        "sections": sections_for(membership, request.path),
+        "next_step": next_step(steps_of(campaign)) if guided else None,
     }
 
 

@@ -1,5 +1,6 @@
 """The live page, and the JSON that keeps it fresh."""
 
+import json
 import zlib
 from typing import Any
 
@@ -23,6 +24,8 @@ TASKS_IN_A_POPUP = 3
 
 @campaign_page(Role.VIEWER)
 def live(request: HttpRequest, campaign: Campaign) -> HttpResponse:
+    if "HX-Request" in request.headers:  # the empty page asks whether tasks have come
+        return HttpResponse(status=204, headers={"HX-Refresh": json.dumps(campaign.tasks.exists())})
     return render(request, "dashboard/live.html", _figures(campaign))
 
 

@@ -68,3 +68,8 @@ list.addEventListener("input", ({ target }) => {
 const position = (question) => Number(control(question, "position").value);
 list.append(...shown().sort((a, b) => position(a) - position(b)));
 refresh();
+
+const typedIn = () => new URLSearchParams(new FormData(editor)).toString();
+let sent = typedIn();
+editor.addEventListener("submit", () => (sent = typedIn()));
+addEventListener("beforeunload", (event) => typedIn() === sent || event.preventDefault());

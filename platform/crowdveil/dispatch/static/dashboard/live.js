@@ -42,6 +42,10 @@ async function fetchJson(address) {
 let sites;
 let layout;
 const map = createMap(document.getElementById("map"));
+let steered = false; // until someone takes hold of the map, it widens to show new sites
+for (const gesture of ["pointerdown", "wheel", "keydown"]) {
+  map.getContainer().addEventListener(gesture, () => (steered = true), { capture: true, passive: true });
+}
 const workers = new Discs().addTo(map);
 const dots = new Dots({
   colours: LOOKS.map((look) => getComputedStyle(document.querySelector(`.swatch.${look}`)).backgroundColor),
@@ -53,7 +57,7 @@ const dots = new Dots({
 }).addTo(map);
 
 function show(update) {
-  if (!sites) fit(map, update.sites.lat, update.sites.lon);
+  if (update.sites && !steered) fit(map, update.sites.lat, update.sites.lon);
   sites = update.sites ?? sites;
   layout = update.layout;
   dots.show({ lat: sites.lat, lon: sites.lon, kind: Uint8Array.from(update.looks, Number) });
