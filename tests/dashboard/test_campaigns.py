@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from django.core.files.base import ContentFile
 from django.forms import model_to_dict
 
 from crowdveil.campaigns.configuration import SETTING_NAMES, change_settings
@@ -63,6 +64,20 @@ def test_saving_settings_does_not_undo_a_pause_made_meanwhile(campaign):
     set_state(campaign=fresh(campaign), state="paused")
     change_settings(campaign=campaign, settings={"name": "Renamed"})
     assert (fresh(campaign).name, fresh(campaign).state) == ("Renamed", "paused")
+
+
+def test_only_a_draft_can_be_deleted(owner, campaign):
+    make_task(campaign)
+    make_worker(campaign)
+    version = campaign.policy_versions.create(name="ppo", version="1", weights=b"")
+    upload = campaign.jobs.create(kind="import", file=ContentFile(b"lat,lon", "points.csv")).file
+    assert owner.api("delete").status_code == 409
+    Campaign.objects.update(state="draft", policy_version=version)
+
+    assert "is deleted" in owner.press("settings", delete="delete").text
+
+    assert not Campaign.objects.exists()
+    assert not upload.storage.exists(upload.name)
 
 
 def test_pausing_takes_back_unanswered_offers(owner, campaign):

@@ -44,6 +44,20 @@ def test_a_task_is_repriced_prioritised_released_and_cancelled(campaign, change)
     assert (fresh(task).state, fresh(other).state, fresh(other).reward) == ("cancelled", "open", 5)
 
 
+def test_only_a_drafts_tasks_can_be_deleted_and_their_sites_go_with_the_last(
+    owner, campaign, change
+):
+    alone, one_of_two = make_task(campaign), make_task(campaign)
+    kept = make_task(campaign, one_of_two.site)
+    assert owner.api("post", "tasks/changes", {"action": "delete", "where": {}}).status_code == 409
+    Campaign.objects.update(state="draft")
+
+    change(alone, action="delete")
+    change(one_of_two, action="delete")
+
+    assert (list(campaign.tasks.all()), list(campaign.sites.all())) == ([kept], [kept.site])
+
+
 def test_taking_all_follows_the_filter_and_spares_tasks_added_since(owner, campaign):
     park = make_site(campaign, name="Park")
     seen, elsewhere = make_task(campaign, park), make_task(campaign)

@@ -1,4 +1,4 @@
-"""Making a campaign and changing its settings."""
+"""Making a campaign, changing its settings, and deleting a draft."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
+from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.roles import Role
 from crowdveil.problems import Code, Problem
@@ -51,6 +52,17 @@ def change_settings(*, campaign: Campaign, settings: dict[str, Any]) -> Campaign
     except IntegrityError:  # a round reserved the difference just now
         raise Problem(Code.INVALID, BELOW_COMMITTED, field="budget") from None
     return campaign
+
+
+def delete_draft(*, campaign: Campaign) -> None:
+    """Only a draft: anything later may hold readings, or owe money."""
+    with locked(campaign) as current:
+        if current.state != Campaign.State.DRAFT:
+            raise Problem(Code.CONFLICT, "Only a draft can be deleted. Close the campaign instead.")
+        uploads = [job.file for job in current.jobs.all()]
+        current.delete()
+    for file in uploads:
+        file.delete(save=False)
 
 
 def _check(campaign: Campaign) -> None:

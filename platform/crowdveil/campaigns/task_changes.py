@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from crowdveil.campaigns import lifecycle
+from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.problems import Code, Problem
 
@@ -14,6 +15,7 @@ ACTIONS = {  # and the figure that each needs
     "set_readings": "readings_wanted",
     "release": None,
     "cancel": None,
+    "delete": None,
 }
 
 
@@ -35,4 +37,20 @@ def change_tasks(*, campaign: Campaign, tasks: QuerySet[Task], action: str, **gi
             )
         case "release":
             return lifecycle.release_tasks(campaign=campaign, tasks=tasks)
-    return lifecycle.cancel_tasks(campaign=campaign, tasks=tasks)
+        case "cancel":
+            return lifecycle.cancel_tasks(campaign=campaign, tasks=tasks)
+        case "delete":
+            return _delete(campaign, tasks)
+    raise ValueError(f"no action named {action}")
+
+
+def _delete(campaign: Campaign, tasks: QuerySet[Task]) -> int:
+    """Undoes a wrong import without trace, while no worker can have seen it."""
+    with locked(campaign) as current:
+        if current.state != Campaign.State.DRAFT:
+            raise Problem(
+                Code.CONFLICT, "Only a draft's tasks can be deleted. Cancel them instead."
+            )
+        count, _ = tasks.filter(campaign=campaign).only("pk").delete()
+        campaign.sites.filter(tasks=None).only("pk").delete()
+        return count

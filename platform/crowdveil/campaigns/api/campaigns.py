@@ -10,7 +10,12 @@ from rest_framework.response import Response
 
 from crowdveil.campaigns.api.base import CampaignList, CampaignView, PublisherView
 from crowdveil.campaigns.api.bodies import Strict
-from crowdveil.campaigns.configuration import SETTING_NAMES, change_settings, create_campaign
+from crowdveil.campaigns.configuration import (
+    SETTING_NAMES,
+    change_settings,
+    create_campaign,
+    delete_draft,
+)
 from crowdveil.campaigns.form_schema import publish_form
 from crowdveil.campaigns.lifecycle import set_state
 from crowdveil.campaigns.models import Campaign, FormVersion
@@ -61,6 +66,11 @@ class OneCampaign(CampaignView):
                 set_state(campaign=campaign, state=state)
         campaign.refresh_from_db()  # pausing gives reserved money back
         return Response(CampaignSerializer(campaign).data)
+
+    @extend_schema(summary="Delete a draft")
+    def delete(self, request: Request, campaign_id: int) -> Response:
+        delete_draft(campaign=self.campaign)
+        return Response(status=204)
 
 
 class FormSerializer(Strict, serializers.ModelSerializer):

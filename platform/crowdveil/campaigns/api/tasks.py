@@ -80,7 +80,7 @@ class TaskChangeSerializer(Chosen):
     readings_wanted = serializers.IntegerField(required=False, help_text="For set_readings.")
 
 
-@extend_schema(tags=["tasks"], summary="Reprice, prioritise, release or cancel", responses=Changed)
+@extend_schema(tags=["tasks"], summary="Change many tasks at once", responses=Changed)
 class TaskChanges(CampaignView):
     serializer_class = TaskChangeSerializer
 

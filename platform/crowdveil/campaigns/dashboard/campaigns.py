@@ -6,7 +6,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crowdveil.campaigns.configuration import change_settings, create_campaign
+from crowdveil.campaigns.configuration import change_settings, create_campaign, delete_draft
 from crowdveil.campaigns.dashboard.access import campaign_page, paginate, signed_in
 from crowdveil.campaigns.dashboard.campaign_forms import NewCampaignForm, SettingsForm
 from crowdveil.campaigns.dashboard.forms import posted, reporting
@@ -39,6 +39,11 @@ def new(request: HttpRequest) -> HttpResponse:
 
 @campaign_page(Role.OWNER)
 def settings(request: HttpRequest, campaign: Campaign) -> HttpResponse:
+    if "delete" in request.POST:
+        with reporting(request):
+            delete_draft(campaign=campaign)
+            messages.success(request, f"“{campaign}” is deleted.")
+        return redirect("dashboard:home")
     form = posted(request, SettingsForm, campaign=campaign)
     if form.is_valid():
         with reporting(request, form):

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowdveil.campaigns.dashboard.access import campaign_page
-from crowdveil.campaigns.form_schema import publish_form
+from crowdveil.campaigns.form_schema import MAX_FIELDS, publish_form
 from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.roles import Role
 from crowdveil.problems import Problem
@@ -46,7 +46,10 @@ class QuestionForm(forms.Form):
         return {name: typed[name] for name in names if typed[name] not in ("", None)}
 
 
-QuestionSet = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_num=200)
+MOST_ROWS = 2 * MAX_FIELDS  # removed questions are sent too
+QuestionSet = forms.formset_factory(
+    QuestionForm, extra=0, can_delete=True, max_num=MOST_ROWS, absolute_max=MOST_ROWS
+)
 
 
 @campaign_page(Role.VIEWER)

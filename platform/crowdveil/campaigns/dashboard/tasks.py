@@ -25,6 +25,7 @@ DONE = {
     "set_readings": "changed",
     "release": "released",
     "cancel": "cancelled",
+    "delete": "deleted",
 }
 
 

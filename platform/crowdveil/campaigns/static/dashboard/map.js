@@ -103,8 +103,9 @@ const Graticule = CanvasLayer.extend({
     const rule = (x, y, width, height, label, labelX, labelY) => {
       pen.fillStyle = "#e2e8f0";
       pen.fillRect(x, y, width, height);
-      pen.fillStyle = "#94a3b8";
-      pen.fillText(label, labelX, labelY);
+      pen.fillStyle = "#7c8aa0";
+      const underAControl = labelX < 120 && (labelY < 95 || labelY > size.y - 30);
+      if (!underAControl && labelX < size.x - 60) pen.fillText(label, labelX, labelY);
     };
     for (const lat of roundValues(view.getSouth(), view.getNorth(), size.y / 110)) {
       const { y } = this.pixel(lat, 0);
@@ -176,7 +177,7 @@ export const Dots = CanvasLayer.extend({
     this.visible = this.place(size);
     if (kind) this.visible.sort((a, b) => kind[a.i] - kind[b.i]);
     const crowded = this.visible.length > 4000;
-    const radius = this.visible.length > 800 ? 3.5 : this.visible.length > 100 ? 5 : 7;
+    const radius = this.visible.length > 800 ? 3.5 : this.visible.length > 40 ? 5.5 : 7;
     Object.assign(pen, { strokeStyle: "#fff", lineWidth: 1.25 });
     let colour;
     for (const { i, x, y } of this.visible) {
