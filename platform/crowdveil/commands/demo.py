@@ -46,7 +46,10 @@ def run(args: Namespace) -> int:
         with (folder / "server.log").open("w") as log, Processes(listener, log) as processes:
             print(f"Dashboard: {url}/campaigns/{day.campaign.pk}/live/")
             print(f"Sign in as {ADMINISTRATOR} with the password {password}", flush=True)
-            day.play(args.day_seconds, processes.check)
+            try:
+                day.play(args.day_seconds, processes.check)
+            except KeyboardInterrupt:
+                return 130 if args.exit else 0
             totals = day.totals()
             if not args.exit:
                 print(

@@ -21,7 +21,7 @@ def tick() -> None:
         schedule.queue_round(campaign_id)
 
 
-@shared_task(time_limit=600)  # time enough to compile the planner
+@shared_task(time_limit=180)  # time enough to compile the planner
 def run_round_if_due(campaign_id: int) -> None:
     from crowdveil.dispatch.policies import warm_up
     from crowdveil.dispatch.rounds import run_round

@@ -3,11 +3,10 @@
 import logging
 from functools import cache, lru_cache
 
-from assignment.offers import decide
-from assignment.policies import Policy, load_policy
-
 from assignment.cities import synthetic_day
 from assignment.effort import Effort
+from assignment.offers import decide
+from assignment.policies import Policy, load_policy
 from assignment.pools import Pools
 from crowdveil.campaigns.models import Campaign, PolicyVersion
 
@@ -34,7 +33,7 @@ def _load(name: str, version_id: int | None) -> Policy:
 
 @cache
 def warm_up() -> None:
-    """Compiles the planner, which the first time takes longer than a lease lasts."""
+    """Compiles the planner, before any lease or deadline has to pay for it."""
     day = synthetic_day(0, tasks=30, workers=4)
     pools = Pools(day.tasks, day.workers, now=float(day.workers.start.min()))
     policy, _ = policy_for(Campaign())

@@ -18,8 +18,10 @@ class Prepared(Generic[Row]):
 
     @cached_property
     def _compiled(self) -> tuple[Any, str]:
-        compiler = self.example.query.clone().get_compiler(DEFAULT_DB_ALIAS)
+        compiler: Any = self.example.query.clone().get_compiler(DEFAULT_DB_ALIAS)
         sql, (_parameter,) = compiler.as_sql()
+        converters = compiler.get_converters([column for column, _, _ in compiler.select])
+        compiler.get_converters = lambda columns: converters
         return compiler, sql
 
     def __call__(self, value: str | int) -> list[Row]:

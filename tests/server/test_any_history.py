@@ -1,0 +1,74 @@
+"""Whatever phones and publishers do, in any order, the counters match the rows."""
+
+import random
+import uuid
+from contextlib import suppress
+from decimal import Decimal
+
+import pytest
+
+from crowdveil.campaigns import ledger, lifecycle, review
+from crowdveil.dispatch import offers, retention, workers
+from crowdveil.dispatch.offering import Stop, make_offers
+from crowdveil.dispatch.submissions import submit_reading
+from crowdveil.dispatch.sweep import sweep
+from crowdveil.problems import Problem
+from tests.server.books import assert_books_balance
+from tests.server.factories import advance, make_campaign, make_task, make_worker, set_clock
+
+
+def act(campaign, rng):
+    def one(rows):
+        return rows.filter(
+            pk=rng.choice([0, *rows.order_by("pk").values_list("pk", flat=True)][-6:])
+        )
+
+    now = campaign.now()
+    for worker in one(campaign.workers.all()):
+        for task in one(campaign.tasks.all()):
+            stop = Stop(worker.pk, worker.check_in_id, task.pk, task.reward, now, now)
+            make_offers(campaign=campaign, stops=[stop])
+    if (offer := one(campaign.offers.all()).first()) is None:
+        return
+    mine = {"worker": offer.worker, "offer_id": offer.pk}
+    content = {"reading_id": uuid.uuid4(), "form_version": 1, "answers": {}, "photos": {}}
+    tasks = {"campaign": campaign, "tasks": campaign.tasks.filter(pk=offer.task_id)}
+    readings = {"campaign": campaign, "readings": one(campaign.readings.all())}
+    actions = [
+        *[lambda: offers.accept(**mine), lambda: submit_reading(**mine, **content)] * 4,
+        lambda: offers.decline(**mine),
+        lambda: (offers.report_impossible(**mine), lifecycle.reopen_site(site=offer.task.site)),
+        lambda: (workers.erase(worker=offer.worker), make_worker(campaign)),
+        lambda: (advance(campaign, minutes=20), sweep(campaign)),
+        lambda: (lifecycle.cancel_tasks(**tasks), make_task(campaign, readings_wanted=2)),
+        lambda: lifecycle.release_tasks(**tasks),
+        lambda: lifecycle.reprice_tasks(**tasks, reward=Decimal(rng.randrange(900)) / 100),
+        lambda: lifecycle.set_readings_wanted(**tasks, wanted=rng.randint(1, 4)),
+        lambda: review.approve_readings(**readings),
+        lambda: review.reject_readings(**readings),
+        lambda: review.pay_surplus(**readings),
+        lambda: ledger.make_payout(campaign=campaign),
+    ]
+    with suppress(Problem):
+        rng.choice(actions)()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_books_balance_after_every_step(db, seed):
+    rng = random.Random(seed)
+    campaign = set_clock(make_campaign(budget=Decimal(30 + 20 * seed), auto_approve=seed == 1))
+    for _ in range(4):
+        make_worker(campaign)
+        make_task(campaign, readings_wanted=3)
+
+    for _ in range(70):
+        act(campaign, rng)
+        assert_books_balance(campaign)
+    advance(campaign, days=1)
+    sweep(campaign)
+    advance(campaign, days=31)
+    retention.purge(campaign)
+
+    assert_books_balance(campaign)
+    assert campaign.readings.count() > 3
+    assert not campaign.offers.exists()
