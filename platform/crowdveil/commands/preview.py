@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from crowdveil.pointfiles import tasks
 from crowdveil.pointfiles.errors import AmbiguityError, FileError
-from crowdveil.pointfiles.formats import FORMATS, read_bytes, read_table
-from crowdveil.pointfiles.positions import LAT_FIRST, LON_FIRST
+from crowdveil.pointfiles.formats import ENCODINGS, FORMATS, read_bytes, read_table
+from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 from crowdveil.pointfiles.records import Records, naming
 from crowdveil.pointfiles.times import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers
@@ -27,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     for name in ("lat", "lon", *(field.name for field in tasks.DETAILS)):
         columns.add_argument(option(name), metavar="COLUMN")
     parser.add_argument("--sheet", help="the sheet of a workbook")
+    parser.add_argument("--encoding", choices=ENCODINGS, metavar="NAME", help="%(choices)s")
     parser.add_argument("--order", choices=[LAT_FIRST, LON_FIRST], help="within one cell")
     parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST])
     parser.add_argument("--decimal", choices=["point", "comma"])
@@ -45,7 +46,7 @@ def run(args: Namespace) -> int:
         raise ValueError(f"{args.zone!r} is not a time zone, such as Europe/Paris") from None
     with naming(args.file):
         try:
-            table = read_table(read_bytes(args.file), tasks.FIELDS, args.sheet or "")
+            table = read_table(read_bytes(args.file), tasks.FIELDS, answers)
             records = Records(table, answers, zone)
             rows = tasks.read_tasks(records)
         except AmbiguityError as doubt:
@@ -68,11 +69,18 @@ def asking(doubt: AmbiguityError) -> str:
     return "\n".join([f"{doubt.question} Answer with one of:", *lines])
 
 
+def window_ends(rows: tasks.TaskRows, end: int) -> list[str]:
+    instants = iso_times((rows.opens, rows.closes)[end])
+    return [
+        str(hours[end]) if hours else at for hours, at in zip(rows.hours, instants, strict=True)
+    ]
+
+
 def print_rows(rows: tasks.TaskRows, given: set[str]) -> None:
     optional = {
         "name": lambda: list(map(as_text, rows.names)),
-        "opens": lambda: iso_times(rows.opens),
-        "closes": lambda: iso_times(rows.closes),
+        "opens": lambda: window_ends(rows, 0),
+        "closes": lambda: window_ends(rows, 1),
         "duration_min": lambda: plain_numbers(rows.duration_min),
         "reward": lambda: plain_numbers(rows.reward),
         "value": lambda: plain_numbers(rows.value),

@@ -48,9 +48,9 @@ def parse_angle(cell: str) -> tuple[float, str]:
         text = text[:-1]
     side = (before or after or " ")[0]
     signed = re.fullmatch(r"\((.*)\)|- ?(.*)|(.*)-", text)
+    degrees = magnitude(signed[signed.lastindex or 0] if signed else text.removeprefix("+"))
     if (before and after) or (signed and side in "ne"):
         raise CellError("has signs that contradict each other")
-    degrees = magnitude(signed[signed.lastindex or 0] if signed else text.removeprefix("+"))
     axis = "lat" if side in "ns" else "lon" if side in "ew" else ""
     return -degrees if signed or side in "sw" else degrees, axis
 
@@ -60,8 +60,8 @@ def magnitude(text: str) -> float:
         return float(text.replace(",", "."))
     if (grouped := GROUPED.fullmatch(text)) and not grouped[2]:
         raise CellError(
-            "has thousands separators in place of its decimal mark, the damage that a spreadsheet "
-            "does to coordinates: export them again from their source"
+            "was damaged by a spreadsheet, which took its decimal point for a thousands separator: "
+            "export it again from its source"
         )
     if grouped and len(text) > 8 and " " not in text:
         return float(text.replace(grouped[1], "").replace(",", "."))  # metres, refused later

@@ -42,6 +42,7 @@ class Field:
     name: str
     aliases: str = ""  # other whole headings, the likeliest first
     words: str = ""  # words that name it within a longer heading
+    stems: str = ""  # letters that do so even within a word
     hints: str = ""  # words that name it only by convention
     required: bool = False
     low: float = -math.inf
@@ -59,29 +60,35 @@ class Field:
         found = set(words(heading))
         if len(found) > 6:  # a sentence
             return 0
-        if not found.isdisjoint(keys(self.words)):
+        if not found.isdisjoint(keys(self.words)) or any(
+            stem in key(heading) for stem in keys(self.stems)
+        ):
             return WORD
         return 0 if found.isdisjoint(keys(self.hints)) else HINT
 
 
 LAT = Field(
     "lat",
-    words="lat latitude latitud latitudine latitudes lattitude latitute latitudo breitengrad "
-    "breite breedtegraad breddegrad leveysaste szerokość enlem широта 纬度 緯度 위도 lintang "
-    "latdd declat geolat gpslat ylat decimallatitude",
-    hints="y ycoord ycoordinate coordy pointy posy northing north nord hochwert",
+    aliases="latitude",
+    words="lat latt lati latdd declat geolat gpslat ylat enlem lintang",
+    stems="latitud lattitud latitut latwgs breitengrad breedtegraad breddegrad leveysaste "
+    "geografischebreite zeměpisnášířka szerokośćgeo широта γεωγραφικόπλάτος خط_العرض ละติจูด "
+    "vĩ_độ 纬度 緯度 위도",
+    hints="y ycoord ycoordinate coordy pointy posy utmy utmn northing north nord hochwert breite "
+    "szerokość šířka szélesség",
     required=True,
     low=-90,
     high=90,
 )
 LON = Field(
     "lon",
-    aliases="long lng longitude",
-    words="lon lng long longitude longitud longitudine longitudes longtitude longitute langitude "
-    "längengrad laengengrad länge laenge lengtegraad lengdegrad længdegrad pituusaste długość "
-    "boylam долгота довгота 经度 經度 経度 경도 bujur londd longdd declon declong geolon gpslon "
-    "xlon xlong decimallongitude",
-    hints="x xcoord xcoordinate coordx pointx posx easting east ost rechtswert",
+    aliases="longitude lng long",
+    words="lon lng long longi londd longdd declon declong geolon gpslon xlon xlong boylam bujur",
+    stems="longitud longtitud longitut langitud logitud lonwgs longwgs längengrad laengengrad "
+    "lengtegraad lengdegrad længdegrad pituusaste geografischelänge zeměpisnádélka długośćgeo "
+    "долгота довгота γεωγραφικόμήκος خط_الطول ลองจิจูด kinh_độ 经度 經度 経度 경도",
+    hints="x xcoord xcoordinate coordx pointx posx utmx utme easting east ost rechtswert länge "
+    "laenge długość délka hosszúság",
     required=True,
     low=-180,
     high=180,
@@ -97,7 +104,7 @@ POINT = Field(
 def recognised(headings: Sequence[str], fields: Sequence[Field]) -> int:
     """How many different fields these cells name, if they are a header."""
     named = set()
-    for heading in headings:
+    for heading in headings[:100]:
         if any(map(str.isalpha, heading[:200])):
             fit, name = max((field.fit(heading), field.name) for field in fields)
             if fit:

@@ -13,20 +13,26 @@ MAX_DEPTH = 64
 MAX_CHECKIN_BYTES = 2_000 * MEGABYTE  # these are read block by block
 
 
-def check_bytes(size: int, limit: int = MAX_BYTES, verb: str = "is") -> None:
-    if size > limit:
+def check_bytes(size: int, limit: int | None = None, verb: str = "is") -> None:
+    if size > (limit := limit or MAX_BYTES):
         raise FileError(f"The file {verb} over the limit of {limit // MEGABYTE:,} MB. Split it.")
 
 
 def check_shape(rows: int, columns: int = 1) -> None:
-    headroom = 100  # for a header and its titles
-    for count, limit, what in (
-        (rows - headroom, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise FileError(f"The file is over the limit of {limit:,} {what}. Split it.")
+    if rows > MAX_ROWS + 100:  # with room for a header and its titles
+        raise over(MAX_ROWS, "rows")
+    if columns > MAX_COLUMNS:
+        raise over(MAX_COLUMNS, "columns")
+    check_cells(rows * columns)
+
+
+def check_cells(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise over(MAX_CELLS, "cells")
+
+
+def over(limit: int, what: str) -> FileError:
+    return FileError(f"The file is over the limit of {limit:,} {what}. Split it.")
 
 
 def too_deep() -> FileError:

@@ -61,7 +61,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def parse_number(cell: str, field: Field, decimal: Callable[[str], str], scale: float = 1) -> float:
-    """`decimal` is asked for the decimal mark only if this cell reads two ways.
+    """`decimal` is given the cell's mark and asked for the decimal one, if it reads two ways.
 
     `scale` is for a cell that names no unit of its own.
     """
@@ -93,7 +93,7 @@ def is_currency(text: str) -> bool:
 
 def unsigned(digits: str, decimal: Callable[[str], str]) -> float:
     grouped = GROUPED.fullmatch(digits)
-    if grouped and not (TWO_WAYS.fullmatch(digits) and decimal(digits) in digits):
+    if grouped and not (TWO_WAYS.fullmatch(digits) and decimal(grouped[1]) == grouped[1]):
         digits = digits.replace(grouped[1], "")
     if not PLAIN.fullmatch(digits):
         raise CellError("is not a number")

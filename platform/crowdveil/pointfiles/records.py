@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, timedelta, tzinfo
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,17 @@ from assignment.pools import Bools, Floats
 from crowdveil.pointfiles import times
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import Field, key, split_unit
-from crowdveil.pointfiles.numbers import CellError, decimal_marks, parse_number, plain_floats
+from crowdveil.pointfiles.numbers import (
+    TWO_WAYS,
+    CellError,
+    decimal_marks,
+    parse_number,
+    plain_floats,
+)
 from crowdveil.pointfiles.table import Table
 
-# By a field's name, its column's heading or number, or NO_COLUMN. Also `sheet`, `order`, `dates`
-# and `decimal`: see the questions that have those keys.
+# By a field's name, its column's heading or number, or NO_COLUMN. Also `encoding`, and the
+# keys of the questions `sheet`, `order`, `dates` and `decimal`.
 Answers = Mapping[str, str]
 NO_COLUMN = "none"
 CONTROLS = dict.fromkeys([*range(32), 127], " ") | dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
@@ -118,14 +125,9 @@ class Records:
         if (column := self.column(field)) is None:
             return np.full(len(self), math.nan)
         cells, scale = self.table.columns[column], self.scale(field, column)
-        marks = self.file_marks()
-        values = plain_floats(cells) if marks == {"."} else None
+        values = plain_floats(cells) if self.uses_points else None
         if values is None:
-            marks = decimal_marks(set(cells)) or marks
-
-            def decimal(digits: str) -> str:
-                return self.decimal_mark(marks, digits, column)
-
+            decimal = cache(lambda mark: self.decimal_mark(column, mark))
             values = self.each(field, column, lambda x: parse_number(x, field, decimal, scale))
         else:
             values *= scale
@@ -143,26 +145,30 @@ class Records:
         endings = [unit for unit in field.units if key(name).endswith(unit)]
         return field.units[max(endings, key=len)] if endings else 1
 
-    def file_marks(self) -> set[str]:
-        """The decimal mark that the file as a whole uses, as far as it shows."""
-        if answer := self.answers.get("decimal"):
-            return {"," if answer == "comma" else "."}
-        table = self.table
-        shown = decimal_marks(cell for column in table.columns[:100] for cell in column[:20])
-        if table.decimal:
-            return shown | {table.decimal}
-        return shown or (set() if table.separator == ";" else {"."})
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that the first rows show."""
+        return decimal_marks(cell for column in self.table.columns[:100] for cell in column[:20])
 
-    def decimal_mark(self, marks: set[str], digits: str, column: int) -> str:
+    @property
+    def uses_points(self) -> bool:
+        if answer := self.answers.get("decimal"):
+            return answer == "point"
+        # Semicolons are how spreadsheets save where the comma is the decimal mark.
+        return self.marks == {"."} or not (self.marks or self.table.separator == ";")
+
+    def decimal_mark(self, column: int, found: str) -> str:
+        """For cells such as 1.234, which have the mark `found`: by the column, then the file."""
         if answer := self.answers.get("decimal"):
             return "," if answer == "comma" else "."
-        if self.table.decimal and self.table.decimal in digits:
-            return self.table.decimal
-        # A mark may group thousands only where the other one is seen to be decimal.
-        seen = decimal_marks(cell for cells in self.table.columns[:100] for cell in cells[:20])
-        own = decimal_marks(self.table.sample(column))
-        if len(marks) == 1 and (marks <= seen | own or marks <= set(digits)):
-            return min(marks)
+        cells = self.table.columns[column]
+        marks = decimal_marks(set(cells)) or self.marks
+        if marks == {"."} or (found == "." and not marks and self.uses_points):
+            return "."
+        # Where numbers are stored as such, or commas separate cells, points are rarely thousands.
+        if marks == {","} and (found == "," or self.table.separator not in ("", ",")):
+            return ","
+        digits = next((x[0] for cell in cells if (x := TWO_WAYS.search(cell))), f"1{found}234")
         small, large = digits.replace(",", "."), digits.replace(",", "").replace(".", "")
         meanings = (small, large) if "." in digits else (large, small)
         raise AmbiguityError(

@@ -15,6 +15,7 @@ from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
 from crowdveil.pointfiles.formats import read_bytes, read_table
 from crowdveil.pointfiles.positions import read_degrees, read_positions
 from crowdveil.pointfiles.records import Answers, Records, finish, naming, require_one_clock
+from crowdveil.pointfiles.windows import read_window
 from crowdveil.pointfiles.writing import iso_times, plain_numbers, write_files
 
 PUBLISHED = Field("published", "published_at")
@@ -70,10 +71,10 @@ def read_task_pool(records: Records, skills: dict[str, int]) -> tuple[Tasks, lis
     """Gives each skill that a task needs a bit in `skills`."""
     lat, lon = read_positions(records)
     ids = read_ids(records, task.ID)
-    opens, closes = task.read_window(records, OPENS, CLOSES)
+    opens, closes = read_window(records, OPENS, CLOSES)
     published, minutes = records.times(PUBLISHED), records.numbers(DURATION)
     reward, value = records.numbers(REWARD), records.numbers(task.VALUE)
-    readings, needed = records.numbers(task.READINGS), task.read_skills(records)
+    readings, needed = records.numbers(replace(task.READINGS, low=0)), task.read_skills(records)
     records.require_sound()
     names = sorted(set().union(*needed or ()))
     if len(names) > MAX_SKILLS:

@@ -11,9 +11,8 @@ class Table:
     numbers: Sequence[int]  # of each row, as the user's own program shows it
     noun: str = "row"
     sheet: str = ""
-    # "." where the format settles it. Otherwise the cells must show which mark is the decimal one.
-    decimal: str = ""
-    separator: str = ""
+    separator: str = ""  # of a text file
+    encoding: str = ""  # if it is not Unicode, and so may be misjudged
     placed: bool = False  # the first two columns are the latitude and longitude of a geometry
     faults: dict[int, str] = field(default_factory=dict)  # by index of the row
     notes: list[str] = field(default_factory=list)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from crowdveil.pointfiles.errors import FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field, key
 from crowdveil.pointfiles.positions import read_positions
 from crowdveil.pointfiles.records import NO_COLUMN, Records
+from crowdveil.pointfiles.windows import CLOSES, OPENS, Hours, read_task_windows
 
 MINUTES = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1 / 60),
@@ -30,8 +30,6 @@ NAME = Field(
     "namn nazwa název nimi bezeichnung название 名称 名稱 名前 이름 site station place",
     words="name nom nome nombre naam",
 )
-OPENS = Field("opens", "opens_at window_start window_opens not_before earliest_start start_time")
-CLOSES = Field("closes", "closes_at window_end window_closes deadline latest_start end_time")
 DURATION = Field(
     "duration_min",
     " ".join(["duration", *(f"duration_{unit}" for unit in MINUTES), "minutes"]),
@@ -70,6 +68,7 @@ class TaskRows:
     readings: Floats
     skills: list[tuple[str, ...]]
     instructions: list[str]
+    hours: list[Hours | None]  # of a window that has no date, and so repeats
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -78,7 +77,7 @@ class TaskRows:
     def of(cls, lat: ArrayLike, lon: ArrayLike, **given: Any) -> Self:
         """Rows that come from no file. None in a column of numbers becomes NaN."""
         count = np.size(lat)
-        lists = {"ids": "", "names": "", "instructions": "", "skills": ()}
+        lists = {"ids": "", "names": "", "instructions": "", "skills": (), "hours": None}
         columns = {name: given.get(name, [empty] * count) for name, empty in lists.items()}
         for field in (OPENS, CLOSES, *AMOUNTS):
             columns[field.name] = np.array(given.get(field.name, [None] * count), float)
@@ -96,21 +95,23 @@ def read_tasks(records: Records) -> TaskRows:
         prefer_first(records, field)
     ids, names, instructions = (read_text(records, field) for field in (ID, NAME, INSTRUCTIONS))
     leave_out_namesakes(records)
-    opens, closes = read_window(records, whole_days=True)
-    amounts = [records.numbers(field) for field in AMOUNTS]
+    opens, closes, hours = read_task_windows(records)
+    amounts = {field.name: records.numbers(field) for field in AMOUNTS}
     skills = read_skills(records)
     kept = np.flatnonzero(records.sound)
 
     def keep(cells: Sequence | None, missing: object = "") -> list:
         return [missing] * len(kept) if cells is None else [cells[row] for row in kept.tolist()]
 
+    amounts |= {"lat": lat, "lon": lon, "opens": opens, "closes": closes}
     return TaskRows(
-        keep(records.table.numbers),
-        keep(ids),
-        keep(names),
-        *(values[kept] for values in (lat, lon, opens, closes, *amounts)),
-        keep(skills, ()),
-        keep(instructions),
+        numbers=keep(records.table.numbers),
+        ids=keep(ids),
+        names=keep(names),
+        skills=keep(skills, ()),
+        instructions=keep(instructions),
+        hours=keep(hours, None),
+        **{name: values[kept] for name, values in amounts.items()},
     )
 
 
@@ -125,13 +126,12 @@ def read_text(records: Records, field: Field) -> list[str] | None:
 def leave_out_namesakes(records: Records) -> None:
     """A list of places made for another purpose may use our headings for other things."""
     table = records.table
-    paying = any(map(REWARD.fit, table.names)) or records.answers.get(REWARD.name)
     for field in (OPENS, CLOSES, *AMOUNTS):
-        if records.answers.get(field.name) or (column := records.column(field)) is None:
+        if (column := records.column(field)) is None or records.answers.get(field.name):
             continue
         cells = table.sample(column)
         if field is VALUE:  # with no reward beside it, more likely a measurement than a worth
-            foreign = not paying
+            foreign = REWARD.name not in records.used
         elif field is PRIORITY or not key(table.names[column]).startswith(key(field.name)[:6]):
             foreign = bool(cells) and not any(re.search(r"\d", cell) for cell in cells)
         else:
@@ -155,27 +155,6 @@ def prefer_first(records: Records, field: Field) -> None:
         }
     best = max(fits, key=lambda column: fits[column], default=None)
     records.answers[field.name] = str(best + 1) if best is not None and fits[best] else NO_COLUMN
-
-
-def read_window(
-    records: Records, opens: Field = OPENS, closes: Field = CLOSES, whole_days: bool = False
-) -> tuple[Floats, Floats]:
-    """With `whole_days`, a closing date with no time includes that day."""
-    start, end = records.times(opens), records.times(closes)
-    if whole_days and closes.name in records.used:
-        cells = records.table.columns[records.used[closes.name]]
-        if not any(":" in cell for cell in cells):
-            ends = {at: end_of_day(at, records.zone) for at in set(end[~np.isnan(end)].tolist())}
-            end = np.array([ends.get(at, at) for at in end.tolist()])
-    if closes.name in records.used:
-        fault = f"is earlier than {opens.name}: the window closes before it opens"
-        records.reject(end < start, fault, records.used[closes.name])
-    return start, end
-
-
-def end_of_day(seconds: float, zone: tzinfo = UTC) -> float:
-    moment = datetime.fromtimestamp(seconds, zone)
-    return (moment + timedelta(days=1)).timestamp() if moment.time() == time() else seconds
 
 
 def read_skills(records: Records) -> list[tuple[str, ...]] | None:

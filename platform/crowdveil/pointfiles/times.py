@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from operator import attrgetter
@@ -53,14 +54,13 @@ def date_orders(cells: Iterable[str]) -> set[str]:
 def parse_time(cell: str, order: Callable[[str], str]) -> datetime:
     """`order` is asked whether the day comes first only if this cell reads two ways."""
     text = tidy(cell)
-    if re.fullmatch(r"\d{5}([.,]\d+)?|\d{9,13}(\.\d+)?", text):
+    if re.fullmatch(r"\d{5}([.,]\d+)?|(\d{9,10}|\d{13})(\.\d+)?", text):
         return from_count(float(text.replace(",", ".")))
-    try:
-        return datetime.fromisoformat(text if len(text) < 11 or text[10] in "T " else text[:0])
-    except ValueError:
-        pass
-    if re.fullmatch(r"\d{8}T[\d:.Z+-]+", text):
-        return checked(lambda: datetime.fromisoformat(text))
+    if compact := re.fullmatch(r"(\d{8})[T ]?(\d{4}[\d.Z:+-]*)", text):
+        return checked(lambda: datetime.fromisoformat(f"{compact[1]}T{compact[2]}"))
+    if text[10:11] in "T ":  # the library would take any character there, even an offset's sign
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     if not (clock := CLOCK.search(text)):
         return datetime.combine(parse_date(text, order), time())
     before, after = text[: clock.start()], text[clock.end() :].strip()
@@ -71,6 +71,13 @@ def parse_time(cell: str, order: Callable[[str], str]) -> datetime:
         raise CellError("has no date")
     midnight = datetime.combine(parse_date(day.strip(), order), time())
     return checked(lambda: at_clock(midnight, clock))
+
+
+def parse_clock(cell: str) -> float:
+    """Seconds from midnight, of a time of day with no date and no offset."""
+    if not (clock := CLOCK.fullmatch(tidy(cell))) or clock["utc"] or clock["sign"]:
+        raise CellError("is not a time of day, such as 08:30")
+    return (checked(lambda: at_clock(SPREADSHEET_EPOCH, clock)) - SPREADSHEET_EPOCH).total_seconds()
 
 
 def checked(build: Callable[[], datetime]) -> datetime:

@@ -53,9 +53,9 @@ def write_files(files: Mapping[Path, Mapping[str, Sequence[str]]]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def as_text(cell: object) -> object:
+def as_text(cell: str) -> str:
     """An apostrophe before text that a spreadsheet would run as a formula. Numbers pass."""
-    if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell):
+    if not cell[:1].isalnum() and FORMULA.match(cell) and not NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
 
@@ -72,6 +72,6 @@ def spreadsheet_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> 
         buffer = io.StringIO()
         # Text is always quoted, so a semicolon in it starts no cell where Excel splits on those.
         writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(as_text, row) for row in batch)
+        writer.writerows([as_text(x) if isinstance(x, str) else x for x in row] for row in batch)
         yield mark + buffer.getvalue()
         batch, mark = list(islice(rows, 1000)), ""

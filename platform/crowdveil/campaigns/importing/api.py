@@ -162,8 +162,9 @@ class GridView(AddingView):
     @extend_schema(tags=TAGS, request=GridSerializer, responses={201: ImportSerializer})
     def post(self, request: Request, campaign_id: int) -> Response:
         """Drafts an import that covers an area with a grid. Confirm it like a file."""
-        inputs.checked(GridSerializer, request.data)
-        job = services.draft(campaign=self.campaign, user=self.user, name="Grid", **request.data)
+        given = body(request, GridSerializer)
+        inputs.checked(GridSerializer, given)
+        job = services.draft(campaign=self.campaign, user=self.user, name="Grid", **given)
         found = preview(job)
         found.ready_plan(skip_problems=False)
         job.save()
@@ -194,7 +195,7 @@ class ImportView(AddingView):
         job, changes = self.job(job_id), inputs.checked(ImportChangesSerializer, request.data)
         changes["answers"] = job.options.get("answers", {}) | changes.get("answers", {})
         if "defaults" in changes:
-            changes["defaults"] = request.data["defaults"]
+            changes["defaults"] = body(request, ImportChangesSerializer)["defaults"]
         services.adjust(job=job, **changes)
         return Response(described(job))
 

@@ -9,6 +9,7 @@ from django import forms
 from crowdveil.campaigns.importing.terms import WEEKDAYS, Terms
 from crowdveil.campaigns.models import Campaign
 from crowdveil.pointfiles import tasks
+from crowdveil.pointfiles.formats import ENCODINGS
 from crowdveil.pointfiles.records import NO_COLUMN, Records
 from crowdveil.problems import Problem
 
@@ -60,9 +61,9 @@ class TermsForm(forms.Form):
         label="Instructions for workers", required=False, widget=forms.Textarea({"rows": 2})
     )
 
-    def __init__(self, *args: Any, campaign: Campaign, terms: Terms, **options: Any) -> None:
+    def __init__(self, *, campaign: Campaign, terms: Terms, **options: Any) -> None:
         initial = vars(terms) | {"skills": ", ".join(terms.skills), "weekdays": [*terms.weekdays]}
-        super().__init__(*args, initial=initial, **options)
+        super().__init__(initial=initial, **options)
         self.fields["reward"].label = f"Reward ({campaign.currency})"
         if not campaign.paid:
             del self.fields["reward"]
@@ -123,4 +124,10 @@ def column_form(records: Records, paid: bool) -> forms.Form:
                 else records.answers.get(name),
                 widget=forms.Select({"data-answers": name}),
             )
+    if table.encoding or records.answers.get("encoding"):
+        form.fields["encoding"] = forms.ChoiceField(
+            choices=list(ENCODINGS.items()),
+            initial=table.encoding,
+            widget=forms.Select({"data-answers": "encoding"}),
+        )
     return form

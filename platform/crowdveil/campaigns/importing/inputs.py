@@ -12,7 +12,8 @@ from crowdveil.campaigns.importing.terms import WEEKDAYS, Terms, Window
 from crowdveil.campaigns.models import Campaign
 from crowdveil.pointfiles import tasks
 from crowdveil.pointfiles.fields import LAT, LON, Field
-from crowdveil.pointfiles.positions import LAT_FIRST, LON_FIRST
+from crowdveil.pointfiles.formats import ENCODINGS
+from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 from crowdveil.pointfiles.times import DAY_FIRST, MONTH_FIRST
 from crowdveil.problem_documents import field_errors
 from crowdveil.problems import Code, Problem
@@ -140,6 +141,7 @@ class AnswersSerializer(Strict):
     """How to read the file. A column is given by its heading, its number from 1, or `none`."""
 
     sheet = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    encoding = serializers.ChoiceField(list(ENCODINGS), required=False, allow_blank=True)
     order = serializers.ChoiceField([LAT_FIRST, LON_FIRST], required=False, allow_blank=True)
     dates = serializers.ChoiceField([DAY_FIRST, MONTH_FIRST], required=False, allow_blank=True)
     decimal = serializers.ChoiceField(["point", "comma"], required=False, allow_blank=True)

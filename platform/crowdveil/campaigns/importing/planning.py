@@ -6,18 +6,23 @@ its site, window and skills.
 
 import hashlib
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
 
 from assignment.pools import Floats
-from crowdveil.campaigns.importing.terms import Terms
+from crowdveil.campaigns.bulk import IDS_PER_QUERY, Row
+from crowdveil.campaigns.importing.terms import Span, Terms, Window
 from crowdveil.campaigns.models import Campaign
 from crowdveil.pointfiles.tasks import TaskRows
+from crowdveil.pointfiles.windows import Hours
 from crowdveil.problems import Code, Problem
 
 MAX_TASKS = 1_000_000  # at a time
@@ -61,49 +66,89 @@ def make_plan(
     most: int = MAX_TASKS,
 ) -> Plan:
     """With `restore`, tasks that were cancelled count as new."""
-    plan, now = Plan(rows, terms), campaign.now().timestamp()
-    schedule = terms.spans(campaign.zone)
-    ahead = [span for span in schedule if span[1] > now]
-    scheduled = int((np.isnan(rows.opens) & np.isnan(rows.closes)).sum())
-    if not schedule or (scheduled and not ahead):
-        cause = "No window falls on these days." if not schedule else "These windows have closed."
-        raise Problem(Code.INVALID, f"{cause} Choose later days.", field="ends_on")
-    if (count := scheduled * len(ahead) + len(rows) - scheduled) > most:
+    plan = Plan(rows, terms)
+    windows = windows_of(campaign, plan)
+    if (count := sum(map(len, windows))) > most:
         cause = f"That would be {count:,} tasks, and the limit is {most:,} at a time."
         raise Problem(Code.INVALID, f"{cause} Choose fewer days or places.", field="ends_on")
     name_sites(campaign, plan)
-    stored = campaign.tasks.filter(closes_at__gt=campaign.now())
+    for row, spans in enumerate(windows):
+        site_key, skills = plan.site_keys[row], plan.skills(row)
+        plan.task_keys.append([site_key + window_key(*span, skills) for span in spans])
+    stored = with_keys(campaign.tasks.all(), chain.from_iterable(plan.task_keys))
     is_cancelled = dict(stored.values_list("key", "cancelled").iterator(10_000))
-    for row, (opens, closes) in enumerate(
-        zip(rows.opens.tolist(), rows.closes.tolist(), strict=True)
-    ):
-        spans = ahead
-        if not (math.isnan(opens) and math.isnan(closes)):
-            opens = schedule[0][0] if math.isnan(opens) else opens
-            closes = schedule[-1][1] if math.isnan(closes) else closes
-            spans = [(opens, closes)]
-            if closes <= now or closes < opens:
-                cause = "has already closed" if closes <= now else "closes before it opens"
-                plan.faults[row], spans = f"the window {cause}", []
-        add_tasks(plan, row, spans, is_cancelled, restore)
+    for row, (keys, spans) in enumerate(zip(plan.task_keys, windows, strict=True)):
+        for key, span in zip(keys, spans, strict=True):
+            if cancelled := is_cancelled.get(key):
+                plan.cancelled.add(key)
+            if key in plan.new_tasks or (key in is_cancelled and not (cancelled and restore)):
+                plan.existing += 1
+            else:
+                plan.new_tasks[key] = NewTask(row, *span)
     used = {plan.site_keys[task.row] for task in plan.new_tasks.values()}
     plan.new_sites = {key: row for key, row in plan.new_sites.items() if key in used}
     return plan
 
 
+def windows_of(campaign: Campaign, plan: Plan) -> list[list[Span]]:
+    """Each row's windows that have not closed: its own, or those of the schedule."""
+    rows, terms, now = plan.rows, plan.terms, campaign.now().timestamp()
+    if not (schedule := terms.spans(campaign.zone)):
+        raise Problem(Code.INVALID, "No window falls on these days.", field="weekdays")
+
+    @cache
+    def repeating(hours: Hours | None) -> list[Span]:
+        spans = replace(terms, windows=[Window(*hours)]).spans(campaign.zone) if hours else schedule
+        ahead = [span for span in spans if span[1] > now]
+        if not (ahead or hours):
+            cause = "These windows have closed. Choose later days."
+            raise Problem(Code.INVALID, cause, field="ends_on")
+        return ahead
+
+    windows = []
+    for row, (opens, closes) in enumerate(np.column_stack([rows.opens, rows.closes]).tolist()):
+        if math.isnan(opens) and math.isnan(closes):
+            spans, backwards = repeating(rows.hours[row]), False
+        else:
+            opens = schedule[0][0] if math.isnan(opens) else opens
+            closes = schedule[-1][1] if math.isnan(closes) else closes
+            backwards = now < closes < opens
+            spans = [] if backwards or closes <= now else [(opens, closes)]
+        if not spans:
+            cause = "closes before it opens" if backwards else "has already closed"
+            plan.faults[row] = f"the window {cause}"
+        windows.append(spans)
+    return windows
+
+
+def with_keys(rows: QuerySet[Row], keys: Iterable[str]) -> QuerySet[Row]:
+    """At least the rows that have these keys. For many keys it is quicker to read them all."""
+    some = list(islice(keys, IDS_PER_QUERY + 1))
+    return rows.filter(key__in=some) if len(some) <= IDS_PER_QUERY else rows
+
+
 def name_sites(campaign: Campaign, plan: Plan) -> None:
-    stored = campaign.sites.values_list("key", "lat", "lon").iterator(10_000)
-    places, rows = {key: (lat, lon) for key, lat, lon in stored}, plan.rows
-    for row, place in enumerate(zip(rows.lat.tolist(), rows.lon.tolist(), strict=True)):
-        if not (key := rows.ids[row]):
-            key = f"{place_key(place)} {rows.names[row].casefold()}"[:200].strip()
-        elif key in places and not same_place(places[key], place):
-            # Two lists may both be numbered from 1.
-            key = f"{key} @ {place_key(place)}"
+    rows = plan.rows
+    spots = list(zip(rows.lat.tolist(), rows.lon.tolist(), strict=True))
+    keys = [
+        own or f"{place_key(place)} {name.casefold()}"[:200].strip()
+        for own, name, place in zip(rows.ids, rows.names, spots, strict=True)
+    ]
+    candidates = chain(keys, map(elsewhere, keys, spots))
+    stored = with_keys(campaign.sites.all(), candidates).values_list("key", "lat", "lon")
+    places = {key: (lat, lon) for key, lat, lon in stored.iterator(10_000)}
+    for row, (key, place) in enumerate(zip(keys, spots, strict=True)):
+        if key in places and not same_place(places[key], place):
+            key = elsewhere(key, place)
             plan.moved += key not in places
         if key not in places:
             places[key], plan.new_sites[key] = place, row
         plan.site_keys.append(key)
+
+
+def elsewhere(key: str, place: tuple[float, float]) -> str:
+    """For an id that a site at another place has: two lists may both be numbered from 1."""
+    return f"{key[:170]} @ {place_key(place)}"
 
 
 def place_key(place: tuple[float, float]) -> str:
@@ -112,25 +157,6 @@ def place_key(place: tuple[float, float]) -> str:
 
 def same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
     return max(abs(one[0] - other[0]), abs(one[1] - other[1])) < SAME_PLACE_DEGREES
-
-
-def add_tasks(
-    plan: Plan,
-    row: int,
-    spans: list[tuple[float, float]],
-    is_cancelled: dict[str, bool],
-    restore: bool,
-) -> None:
-    site_key, skills, keys = plan.site_keys[row], plan.skills(row), []
-    for opens, closes in spans:
-        keys.append(key := site_key + window_key(opens, closes, skills))
-        if cancelled := is_cancelled.get(key):
-            plan.cancelled.add(key)
-        if key in plan.new_tasks or (key in is_cancelled and not (cancelled and restore)):
-            plan.existing += 1
-        else:
-            plan.new_tasks[key] = NewTask(row, opens, closes)
-    plan.task_keys.append(keys)
 
 
 @lru_cache(maxsize=4096)

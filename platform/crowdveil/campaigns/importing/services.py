@@ -1,6 +1,7 @@
 """An import's life: uploaded or drawn, adjusted, confirmed, and carried out."""
 
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -8,10 +9,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from crowdveil.campaigns.bulk import among
 from crowdveil.campaigns.importing.inputs import AnswersSerializer, checked, terms_for
 from crowdveil.campaigns.importing.jobs import carry_out, run_import
-from crowdveil.campaigns.importing.planning import make_plan
+from crowdveil.campaigns.importing.planning import make_plan, with_keys
 from crowdveil.campaigns.importing.previews import preview
 from crowdveil.campaigns.importing.sources import from_items
 from crowdveil.campaigns.importing.storing import store
@@ -126,12 +126,8 @@ def add_tasks(*, campaign: Campaign, items: Any, defaults: Any) -> dict[str, Any
     created = store(campaign, plan)
     for row, fault in plan.faults.items():
         rejected[rows.numbers[row]] = {"closes_at": f"{fault.capitalize()}."}
-    keys = {key for row in plan.task_keys for key in row}
-    stored = {
-        key: (task, site)
-        for tasks in among(campaign.tasks.all(), keys, "key")  # type: ignore[arg-type]
-        for key, task, site in tasks.values_list("key", "pk", "site")
-    }
+    tasks = with_keys(campaign.tasks.all(), chain.from_iterable(plan.task_keys))
+    stored = {key: (task, site) for key, task, site in tasks.values_list("key", "pk", "site")}
     return {
         "created": created,
         "existing": plan.existing + len(plan.new_tasks) - created,

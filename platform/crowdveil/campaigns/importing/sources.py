@@ -56,7 +56,7 @@ def from_file(job: Job) -> Source:
     with job.file.storage.open(job.file.name) as file:
         data = file.read()
     try:
-        table = read_table(data, tasks.FIELDS, answers.get("sheet", ""))
+        table = read_table(data, tasks.FIELDS, answers)
         source.records = records = Records(table, answers, job.campaign.zone)
         source.rows = tasks.read_tasks(records)
     except AmbiguityError as question:

@@ -10,9 +10,8 @@ from django.db import connection
 from django.db.models import CharField, Model, Value
 from django.db.models.functions import Cast, Concat, Left
 
-from crowdveil.campaigns.bulk import among
 from crowdveil.campaigns.holdings import locked
-from crowdveil.campaigns.importing.planning import Plan, cents
+from crowdveil.campaigns.importing.planning import Plan, cents, with_keys
 from crowdveil.campaigns.models import Campaign, Site, Task
 from crowdveil.campaigns.signals import nudge
 
@@ -34,8 +33,7 @@ def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = in
         site_keys = [plan.site_keys[row] for row in at]
         with locked(campaign):
             store_sites(campaign, plan, [unstored.pop(key) for key in site_keys if key in unstored])
-            (sites,) = among(campaign.sites.all(), set(site_keys), "key")  # type: ignore[arg-type]
-            site_ids = dict(sites.values_list("key", "pk"))
+            site_ids = dict(with_keys(campaign.sites.all(), site_keys).values_list("key", "pk"))
             free_keys(campaign, plan.cancelled.intersection(batch))
             added += insert(
                 Task,

@@ -10,6 +10,8 @@ from crowdveil.campaigns.models import Campaign
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 DAY = timedelta(days=1)
 
+Span = tuple[float, float]  # opens and closes, in seconds since the epoch
+
 
 @dataclass(frozen=True)
 class Window:
@@ -18,7 +20,7 @@ class Window:
     opens: time
     closes: time
 
-    def on(self, day: date, zone: ZoneInfo) -> tuple[float, float]:
+    def on(self, day: date, zone: ZoneInfo) -> Span:
         last_day = day + DAY if self.closes <= self.opens else day
         return instant(day, self.opens, zone), instant(last_day, self.closes, zone)
 
@@ -62,8 +64,8 @@ class Terms:
             readings=campaign.default_readings,
         )
 
-    def spans(self, zone: ZoneInfo) -> list[tuple[float, float]]:
-        """Every window of the schedule in order, in seconds since the epoch."""
+    def spans(self, zone: ZoneInfo) -> list[Span]:
+        """Every window of the schedule, in order."""
         days = (self.starts_on + n * DAY for n in range((self.ends_on - self.starts_on).days + 1))
         spans = {
             window.on(day, zone)

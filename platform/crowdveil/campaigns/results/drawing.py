@@ -1,6 +1,7 @@
 """Turns findings into what the results page draws."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -15,12 +16,14 @@ COLOURS = ["#fcd34d", "#fba63b", "#ee7547", "#d1495b", "#a1307e", "#67209c", "#2
 MOST_PERIODS = 1500  # with more, the empty ones are left out of the chart
 
 
-def shown(value: float | None) -> str:
-    """Three significant figures, or all the whole ones."""
-    if value is None:
-        return "–"
-    decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
-    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
+def formatter(found: Findings) -> Callable[[float], str]:
+    """The same decimals for every value on a page: enough to tell the readings apart."""
+    if not found.measure.is_number:
+        return "{:,.0f}".format
+    low, high = np.percentile(found.values, [5, 95]).tolist()
+    spread = high - low if high - low > 1e-9 * abs(high) else abs(high) or 1
+    decimals = min(12, max(0, 2 - math.floor(math.log10(spread))))
+    return f"{{:z,.{decimals}f}}".format
 
 
 def class_edges(values: Floats) -> list[float]:
@@ -43,8 +46,8 @@ def map_data(found: Findings) -> dict[str, Any]:
     groups, unit = found.by_site, f" {found.measure.unit}".rstrip()
     edges = class_edges(groups.value) if len(groups) else []
     limits = [f"{edge:,.12g}" for edge in edges]
-    labels = [f"{low} to {high}" for low, high in pairwise(limits)]
-    labels = [f"under {limits[0]}", *labels, f"{limits[-1]} or more"] if edges else []
+    labels = [f"{low} to {high}{unit}" for low, high in pairwise(limits)]
+    labels = [f"under {limits[0]}{unit}", *labels, f"{limits[-1]}{unit} or more"] if edges else []
     picks = np.linspace(0, len(COLOURS) - 1, len(labels)).round().astype(int) if edges else [4]
     stored = found.campaign.sites.values_list("pk", "lat", "lon", "name", "key")
     if "site" in found.query:
@@ -56,11 +59,11 @@ def map_data(found: Findings) -> dict[str, Any]:
         "lat": [round(row[1], 5) for row in rows],
         "lon": [round(row[2], 5) for row in rows],
         "names": [row[3] or row[4] for row in rows],
-        "values": [shown(value) for value in groups.value.tolist()],
+        "values": list(map(formatter(found), groups.value.tolist())),
         "readings": groups.readings.tolist(),
         "kind": np.searchsorted(edges, groups.value, "right").tolist(),
         "colours": [COLOURS[pick] for pick in picks],
-        "labels": [label + unit for label in labels],
+        "labels": labels,
         "unit": unit,
     }
 

@@ -1,15 +1,18 @@
 """Complete exports, streamed in flat memory. None names a worker or links two readings by one."""
 
+import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from crowdveil.campaigns.columns import Epoch, Text
 from crowdveil.campaigns.models import Campaign, Photo
 from crowdveil.campaigns.results.findings import BATCH, SITE_COLUMNS, TASK_COLUMNS, find
 from crowdveil.campaigns.results.measures import Question, questions_of
@@ -18,6 +21,7 @@ from crowdveil.problems import Code, Problem
 
 TABLES = ("readings", "sites", "tasks")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}
+TIMES = ("opens_at", "closes_at", "taken_at")
 READING_COLUMNS = {
     "reading": "pk",
     "task": "task",
@@ -29,7 +33,7 @@ READING_COLUMNS = {
     "form_version": "form__version",
 }
 
-Rows = Iterable[Sequence[Any]]
+Rows = Iterable[list[Any]]  # with times in seconds since 1970
 PhotoLink = Callable[[int], str]
 
 
@@ -59,6 +63,7 @@ def value_table(campaign: Campaign, table: str, query: Mapping[str, Any]) -> tup
         columns, rows = SITE_COLUMNS, found.site_rows(found.by_site)
     else:
         columns, rows = TASK_COLUMNS, found.task_rows(found.by_task)
+        rows = (row | {end: row[end].timestamp() for end in TIMES[:2]} for row in rows)
     about = {
         "measure": found.measure.label,
         "statistic": found.statistic,
@@ -82,14 +87,19 @@ def reading_table(campaign: Campaign, photo_link: PhotoLink) -> tuple[list[str],
 
 def reading_rows(campaign: Campaign, questions: list[Question], photo_link: PhotoLink) -> Rows:
     """Batch by batch, so that no cursor stays open while a slow download goes on."""
-    paths = [*READING_COLUMNS.values(), "form", "answers", "labels"]
-    readings, last = campaign.readings.order_by("pk").values_list(*paths), 0
+    paths = [Epoch(path) if name in TIMES else path for name, path in READING_COLUMNS.items()]
+    readings, last = (
+        campaign.readings.values_list(*paths, "form", Text("answers"), Text("labels")),
+        0,
+    )
     asked = [(one.field["key"], one.field["type"] == "photo", set(one.forms)) for one in questions]
-    while batch := list(readings.filter(pk__gt=last)[:BATCH]):
+    while batch := list(readings.filter(pk__gt=last).order_by("pk")[:BATCH]):
         first, last = batch[0][0], batch[-1][0]
         stored = Photo.objects.filter(reading__campaign=campaign, reading__pk__range=(first, last))
         photos = {(of, key): pk for of, key, pk in stored.values_list("reading", "field", "pk")}
-        for *row, form, answers, labels in batch:
+        # One call reads the whole batch's JSON several times faster than a call for each row.
+        parsed = json.loads(f"[{','.join(f'[{row[-2]},{row[-1]}]' for row in batch)}]")
+        for (*row, form, _, _), (answers, labels) in zip(batch, parsed, strict=True):
             for key, is_photo, forms in asked:
                 if not is_photo:
                     row.append(answers.get(key) if form in forms else None)
@@ -102,23 +112,21 @@ def reading_rows(campaign: Campaign, questions: list[Question], photo_link: Phot
 
 def with_local_times(campaign: Campaign, header: list[str], rows: Rows) -> tuple[list[str], Rows]:
     """Excel reads a time only without an offset. The last column keeps the exact instant."""
-    zone, names = campaign.zone, ("opens_at", "closes_at", "taken_at")
-    times = [header.index(name) for name in names if name in header]
-    exact = "taken_at" in header
+    zone, exact = campaign.zone, "taken_at" in header
+    times = [header.index(name) for name in TIMES if name in header]
 
-    def converted(row: Sequence[Any]) -> list[Any]:
-        cells = list(row)
+    @lru_cache(maxsize=BATCH)
+    def local(seconds: float) -> str:
+        return datetime.fromtimestamp(seconds, zone).isoformat(" ")[:19]
+
+    def converted(cells: list[Any]) -> list[Any]:
         if exact:
-            cells.append(f"{clock_time(cells[times[-1]], UTC).replace(' ', 'T')}Z")
+            cells.append(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(cells[times[-1]])))
         for column in times:
-            cells[column] = clock_time(cells[column], zone)
+            cells[column] = local(cells[column])
         return cells
 
     return header + ["taken_at_utc"] * exact, map(converted, rows)
-
-
-def clock_time(moment: datetime, zone: tzinfo) -> str:
-    return moment.astimezone(zone).isoformat(" ")[:19]
 
 
 def geojson(header: Sequence[str], rows: Rows) -> Iterator[str]:
@@ -132,10 +140,10 @@ def geojson(header: Sequence[str], rows: Rows) -> Iterator[str]:
         }
         for row in rows
     )
-    encode = DjangoJSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     yield '{"type":"FeatureCollection","features":['
     comma = ""
     while batch := list(islice(features, BATCH)):
-        yield comma + "\n" + ",\n".join(map(encode, batch))
+        yield comma + "\n" + encode(batch)[1:-1]
         comma = ","
     yield "\n]}\n"

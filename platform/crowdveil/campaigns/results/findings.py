@@ -100,7 +100,7 @@ def find(campaign: Campaign, given: Mapping[str, Any]) -> Findings:
     query, measures = serializer.validated_data, measures_of(campaign)
     wanted = query.get("measure", measures[0].name)
     if not (measure := next((one for one in measures if one.name == wanted), None)):
-        raise Problem(Code.INVALID, "The form has no such question.", field="measure")
+        raise Problem(Code.INVALID, errors={"measure": "The form has no such question."})
     statistic = (
         query.get("statistic", measure.statistic) if measure.is_number else measure.statistic
     )

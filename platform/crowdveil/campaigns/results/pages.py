@@ -13,7 +13,7 @@ from django.urls import reverse
 from crowdveil.campaigns.dashboard.access import campaign_page
 from crowdveil.campaigns.links import public_link
 from crowdveil.campaigns.models import Campaign, Reading
-from crowdveil.campaigns.results.drawing import map_data, shown, time_chart
+from crowdveil.campaigns.results.drawing import formatter, map_data, time_chart
 from crowdveil.campaigns.results.exports import export
 from crowdveil.campaigns.results.findings import Findings, find
 from crowdveil.campaigns.results.statistics import LABELS
@@ -47,7 +47,6 @@ def results(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "site": site,
         "found": found,
         "title": title,
-        "overall": shown(found.overall),
         "any_readings": campaign.readings.exists(),
         "unreviewed": campaign.readings.filter(state=Reading.State.SUBMITTED).count(),
         "site_count": campaign.sites.count(),
@@ -55,11 +54,13 @@ def results(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "hours": range(25),
         "downloads": DOWNLOADS,
     }
-    if len(found.values):
+    if found.overall is not None:
+        shown = formatter(found)
         spread = (found.by_task if site else found.by_site).value
         context |= table(request, found, by_task=site is not None) | {
             "map": map_data(found),
             "chart": time_chart(found, f"{title} ({measure.unit})" if measure.unit else title),
+            "overall": shown(found.overall),
             "lowest": shown(spread.min()),
             "highest": shown(spread.max()),
         }
@@ -76,6 +77,7 @@ def table(request: HttpRequest, found: Findings, by_task: bool) -> dict[str, Any
     else:
         order = np.argsort(-groups.value, kind="stable")
     page = Paginator(order.tolist(), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = formatter(found)
     describe = found.task_rows if by_task else found.site_rows
     rows = [
         row | {name: shown(row[name]) for name in ("value", "lowest", "highest")}

@@ -1,5 +1,6 @@
 """From a file's bytes to a table. The content decides the format, whatever the file is called."""
 
+import codecs
 import gzip
 import io
 import re
@@ -8,23 +9,36 @@ from collections.abc import Sequence
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from charset_normalizer import from_bytes
+from chardet import detect
 
 from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import FileError
-from crowdveil.pointfiles.fields import Field
+from crowdveil.pointfiles.fields import Field, recognised
 from crowdveil.pointfiles.formats.delimited import read_delimited
 from crowdveil.pointfiles.formats.geojson import read_json
+from crowdveil.pointfiles.records import Answers
 from crowdveil.pointfiles.table import Table
 
 FORMATS = "CSV, TSV, xlsx, GeoJSON, KML or GPX"
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 DAMAGED_ARCHIVE = (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
-# What spreadsheets save in. Left to choose among all, the detector picks museum pieces.
-ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"),
-    *("cp1253", "cp1254", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5"),
-]
+# What spreadsheets save text in.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "simplified Chinese",
+    "big5hkscs": "traditional Chinese",
+}
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -33,8 +47,9 @@ def read_bytes(path: Path | str) -> bytes:
         return file.read(limits.MAX_BYTES + 1)  # a pipe has no size to check
 
 
-def read_table(data: bytes, fields: Sequence[Field], sheet: str = "") -> Table:
+def read_table(data: bytes, fields: Sequence[Field], answers: Answers | None = None) -> Table:
     """`fields` help to tell the header from a title, and the data's sheet from the others."""
+    answers = answers or {}
     limits.check_bytes(len(data))
     try:
         if data.startswith(GZIP):
@@ -45,20 +60,36 @@ def read_table(data: bytes, fields: Sequence[Field], sheet: str = "") -> Table:
             if "xl/workbook.xml" in archive.namelist():
                 from crowdveil.pointfiles.formats.workbook import read_workbook
 
-                return read_workbook(data, archive, fields, sheet)
+                sheet = answers.get("sheet", "")
+                return unwrapped(read_workbook(data, archive, fields, sheet), fields)
             data = only_member(archive)
     except DAMAGED_ARCHIVE:
         raise FileError("The file is damaged, cut short or locked with a password.") from None
     if data.startswith(OLD_EXCEL):
         raise FileError("This is an old or password-protected workbook. Save it as plain xlsx.")
-    return read_text(decode(data), fields)
+    encoding = answers.get("encoding") or detect_encoding(data)
+    table = read_text(decode(data, encoding), fields)
+    if not encoding.lower().startswith(("utf", "ascii")):
+        table.encoding = encoding = codecs.lookup(encoding).name
+        label = ENCODINGS.get(encoding, encoding)
+        table.notes.append(f"Read the text in the {label} encoding. Check accented names.")
+    return table
 
 
-def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None or "\0" in str(match)[:1000]:
-        raise FileError(f"The file is not {FORMATS}: it holds binary data or NUL characters.")
-    return str(match)
+def detect_encoding(data: bytes) -> str:
+    allowed = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False)
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encoding: str) -> str:
+    try:
+        if "\0" not in (text := data.decode(encoding)):
+            return text
+    except UnicodeError:
+        if b"\0" not in data:
+            raise FileError(f"The text is not in {encoding}. Save the file as UTF-8.") from None
+    raise FileError(f"The file is not {FORMATS}: it holds binary data or NUL characters.")
 
 
 def read_text(text: str, fields: Sequence[Field]) -> Table:
@@ -66,13 +97,22 @@ def read_text(text: str, fields: Sequence[Field]) -> Table:
     offset = start.end() if start else 0
     if offset == len(text):
         raise FileError("The file is empty.")
-    if re.match(r"\{|\[\s*[\[{\]]", text[offset : offset + 1000]):
+    if re.match(r"\{|\[\s*[\[{\]]|/[/*].*\s*[\[{]", text[offset : offset + 1000]):
         return read_json(text[offset:].rstrip().removesuffix("```"), fields)
-    if re.match(r"<[?!\w]", text[offset : offset + 2]):
+    if re.match(r"<([?!]|kml|gpx|html|Document|Folder)", text[offset : offset + 10]):
         from crowdveil.pointfiles.formats.markup import read_markup
 
         return read_markup(text[offset:].rstrip().removesuffix("```"), fields)
-    return read_delimited(text.lstrip("\ufeff"), fields)
+    return unwrapped(read_delimited(text.lstrip("\ufeff"), fields), fields)
+
+
+def unwrapped(table: Table, fields: Sequence[Field]) -> Table:
+    """A spreadsheet that expects another separator puts each whole line in its first column."""
+    if len(table.names) == 1:
+        lines = [*filter(None, table.names), *table.columns[0]]
+        if lines and recognised(re.split("[,;\t]", lines[0]), fields) > 1:
+            return read_delimited("\n".join(lines), fields)
+    return table
 
 
 def open_archive(data: bytes) -> ZipFile:

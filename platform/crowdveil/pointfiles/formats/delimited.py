@@ -27,7 +27,7 @@ def read_delimited(text: str, fields: Sequence[Field]) -> Table:
         separator, lines[0] = declared[1], ""
     else:
         separator = find_separator(lines, fields)
-    limits.check_shape(text.count(separator) // limits.MAX_COLUMNS, limits.MAX_COLUMNS)
+    limits.check_cells(text.count(separator))
     counts = set(map(str.count, lines, repeat(separator)))
     if len(counts) == 1 and '"' not in text and separator != " ":
         # With no quotes and no ragged row, one split does it, several times faster.
@@ -43,14 +43,15 @@ def read_delimited(text: str, fields: Sequence[Field]) -> Table:
 
 
 def find_separator(lines: list[str], fields: Sequence[Field]) -> str:
-    head = [line[:20_000] for line in islice(filter(str.strip, lines), HEAD_ROWS)]
+    content = (line[:20_000] for line in lines if line.strip() and line[:2] not in ("#", "# "))
+    head = list(islice(content, HEAD_ROWS))
 
     def merit(separator: str) -> tuple[int, int]:
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             return 0, 0
-        named = max(recognised(row[:100], fields) for row in rows[:20])
+        named = max(recognised(row, fields) for row in rows[:20])
         return named if named > 1 else 0, max(widths.values())
 
     best = max(SEPARATORS, key=merit)

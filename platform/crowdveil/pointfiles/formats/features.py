@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from crowdveil.pointfiles import limits
-from crowdveil.pointfiles.fields import Field
+from crowdveil.pointfiles.fields import LAT, LON, WORD, Field
 from crowdveil.pointfiles.table import Table
 
 # OpenStreetMap exports have hundreds of properties that only a few features use.
@@ -40,12 +40,15 @@ class Features:
 
     def table(self, fields: Sequence[Field]) -> Table:
         names, columns = property_columns(self.properties, fields)
+        unplaced = len(self.faults) == len(self.lat)
+        if unplaced and all(any(field.fit(name) >= WORD for name in names) for field in (LAT, LON)):
+            note = f"No {self.noun} is a point, so the places come from their properties."
+            return Table(names, columns, self.numbers, noun=self.noun, notes=[note])
         return Table(
             ["latitude", "longitude", *names],
             [self.lat, self.lon, *columns],
             self.numbers,
             noun=self.noun,
-            decimal=".",
             placed=True,
             faults=self.faults,
         )

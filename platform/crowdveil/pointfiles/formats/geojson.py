@@ -19,7 +19,7 @@ def read_json(text: str, fields: Sequence[Field]) -> Table:
     items = [item for document in documents(text) for item in members(document)]
     if all(isinstance(item, dict) and not is_spatial(item) for item in items) and items:
         names, columns = property_columns([flattened(item) for item in items], fields)
-        return Table(names, columns, range(1, len(items) + 1), noun="record", decimal=".")
+        return Table(names, columns, range(1, len(items) + 1), noun="record")
     features = Features("feature")
     for item in items:
         feature = lowered(item)
@@ -35,7 +35,7 @@ def documents(text: str) -> list[Any]:
     """One document, or one on each line. Numbers stay as they were written."""
     # Each value costs far more memory than its few characters.
     values = text.count(",") + text.count("[") + text.count("{")
-    limits.check_shape(values // limits.MAX_COLUMNS, limits.MAX_COLUMNS)
+    limits.check_cells(values)
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     found, position = [], 0
     try:
@@ -100,7 +100,7 @@ def points_of(geometry: Any, depth: int = 0) -> tuple[list[Any], str]:
         return points, "" if points else not_a_point(shape)
     if shape.lower() not in ("point", "multipoint"):
         return [], not_a_point(shape) if shape and shape != "Feature" else ""
-    points = [coordinates] if shape.lower() == "point" else coordinates  # type: ignore[assignment]
+    points = [coordinates] if shape.lower() == "point" else coordinates
     if isinstance(points, list) and all(isinstance(p, list) and len(p) > 1 for p in points):
         return points, ""
     return [], "has coordinates that are not [longitude, latitude]"

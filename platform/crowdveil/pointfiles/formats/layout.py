@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crowdveil.pointfiles.errors import quoted
-from crowdveil.pointfiles.fields import Field, key, keys, recognised
+from crowdveil.pointfiles.fields import Field, key, keys, recognised, words
+from crowdveil.pointfiles.numbers import plain_floats
 from crowdveil.pointfiles.table import Table
 
 HEAD_ROWS = 60  # the header is among this many rows that are not empty
@@ -26,17 +27,15 @@ Columns = Sequence[Sequence[str]]
 def find_table(columns: Columns, fields: Sequence[Field], widths: Sequence[int] = ()) -> Table:
     """`widths` counts the cells in each row of a text file, where one too many shifts the rest."""
     height = len(columns[0]) if columns else 0
-    head: dict[int, list[str]] = {}
-    for row in range(height):
-        if any(cells := row_at(columns, row)):
-            head[row] = cells
-            if len(head) == HEAD_ROWS:
-                break
+    head = first_rows(columns)
     if not head:
         return Table([], [], [])
     header, start = find_header(head, fields)
     names = [""] * len(columns) if header is None else head[header]
     if header is not None:
+        above = head.get(header - 1, [])
+        if filled(above) > 1 and not figures(above):  # headings merged over two rows
+            names = [name or upper for name, upper in zip(names, above, strict=True)]
         names, start = with_units(names, head, start)
     end, notes = find_end(columns, start, height)
     skipped = fillers(columns, names, start, end)
@@ -48,12 +47,28 @@ def find_table(columns: Columns, fields: Sequence[Field], widths: Sequence[int] 
         rows, numbers = range(start, end), range(start + 1, end + 1)
         body = [column[start:end] for column in columns]
     table = Table(names, body, numbers, notes=notes)
-    if header is None and (titles := sum(row < start for row in head)):
-        notes.append(f"Left out {titles} row(s) above row {start + 1}, where the table starts.")
+    if any(figures(cells) > 1 for row, cells in head.items() if row < start and row != header):
+        notes.append(f"Left out the rows above row {start + 1}, where the data starts.")
+    elif header is not None and not recognised(names, fields):
+        notes.append(f"Took row {header + 1} as the header.")
     if widths and rows:
         usual = Counter(widths[row] for row in rows[:1000]).most_common(1)[0][0]
         mark_overflows(table, usual if header is None else widths[header])
+    while table.names and not table.names[-1] and not table.sample(len(table.names) - 1):
+        table.names, table.columns = table.names[:-1], table.columns[:-1]
     return table
+
+
+def first_rows(columns: Columns) -> dict[int, list[str]]:
+    """Those that are not empty. Lines of prose count for less, as some files have hundreds."""
+    head, weight = {}, 0.0
+    for row in range(len(columns[0]) if columns else 0):
+        if any(cells := row_at(columns, row)):
+            head[row] = cells
+            weight += 0.1 if filled(cells) == 1 or cells[0].startswith("# ") else 1
+            if weight >= HEAD_ROWS:
+                break
+    return head
 
 
 def row_at(columns: Columns, row: int) -> list[str]:
@@ -71,17 +86,27 @@ def figures(cells: Sequence[str]) -> int:
 def find_header(head: dict[int, list[str]], fields: Sequence[Field]) -> tuple[int | None, int]:
     """The header's row, if there is one, and the row at which the data starts."""
     named = {row: recognised(cells, fields) for row, cells in head.items()}
-    best = max(named, key=named.__getitem__)
-    usual = Counter(filter(None, map(figures, head.values()))).most_common(1)
+    counts = {row: figures(cells) for row, cells in head.items()}
+    usual = Counter(filter(None, counts.values())).most_common(1)
     least = min(2, usual[0][0]) if usual else 0
-    data = next((row for row, cells in head.items() if figures(cells) >= least), min(head))
+    data = next(row for row in head if counts[row] >= least)
     # A place may be called "Long Point" or "North Gate", but then its row holds figures too.
-    if named[best] > 1 and (best < data or not usual or named[best] > figures(head[best])):
-        return best, best + 1
+    headers = [row for row in head if named[row] > 1 and not counts[row]]
+    # Of equals, the nearest above the data. Failing that the first, as a header may be repeated.
+    if headers := [row for row in reversed(headers) if row < data] or headers:
+        header = max(headers, key=lambda row: (named[row], filled(head[row])))
+        return header, header + 1
+    # Some headings are years or dates.
+    for row, cells in head.items():
+        if (
+            recognised([cell for cell in cells if len(words(cell)) == 1], fields) > 1
+            and row <= data
+        ):
+            return row, row + 1
     above = [row for row in head if row < data]
     # A title fills fewer cells than a header does. A row with a figure is data, if faulty.
     wide = [row for row in above if 2 * filled(head[row]) > filled(head[data])]
-    if headers := [row for row in wide if not figures(head[row])]:
+    if headers := [row for row in wide if not counts[row]]:
         header = max(headers, key=lambda row: (named[row], filled(head[row])))
         return header, header + 1
     return None, min(wide, default=data)
@@ -108,15 +133,25 @@ def find_end(columns: Columns, start: int, end: int) -> tuple[int, list[str]]:
         if cells:
             apart = end - 2 > start and not any(row_at(columns, end - 2))
             remark = len(cells) == 1 < len(columns) and (apart or REMARK.match(cells[0]))
-            # A filling station may be called Total, but it has a place and fills its row.
-            total = key(cells[0]) in keys(TOTALS) and (
-                apart or len(cells) < min(filled(row_at(columns, row)) for row in (start, end - 2))
-            )
+            total = key(cells[0]) in keys(TOTALS) and (apart or is_total(columns, start, end - 1))
             if not (remark or total):
                 break
             notes.insert(0, f"Left out row {end}, below the table: {quoted(cells[0])}.")
         end -= 1
     return end, notes[:10]
+
+
+def is_total(columns: Columns, start: int, row: int) -> bool:
+    """A filling station may be called Total, but it fills its row and is no sum of the others."""
+    if row == start:
+        return False
+    if filled(row_at(columns, row)) < min(filled(row_at(columns, at)) for at in (start, row - 1)):
+        return True
+    for column in columns:
+        values = plain_floats([cell.replace(",", ".") for cell in column[start : row + 1] if cell])
+        if values is not None and len(values) > 2 and 0 < values[-1] == round(values[:-1].sum(), 6):
+            return True
+    return False
 
 
 def fillers(columns: Columns, names: list[str], start: int, end: int) -> set[int]:

@@ -18,10 +18,11 @@ from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
 from crowdveil.pointfiles.formats.layout import find_table
-from crowdveil.pointfiles.positions import degree_columns
+from crowdveil.pointfiles.position_columns import degree_columns
 from crowdveil.pointfiles.table import Table
 
 FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""")
+ROW = re.compile(rb"""\sr=["'](\d{1,10})["'][^>/]*>""")
 
 
 def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet: str) -> Table:
@@ -57,20 +58,31 @@ def check_extent(archive: ZipFile) -> None:
     for member in archive.infolist():
         with archive.open(member) as file:
             content = file.read(member.file_size)
-        if b"sheetData" in content and (found := FILLED_CELL.findall(content)):
-            letters = max({column.upper() for column, _ in found}, key=lambda x: (len(x), x))
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-            rows = max(map(int, {row for _, row in found}))
+        if b"sheetData" in content:
+            rows, columns = extent(content)
             limits.check_shape(rows, columns)
             cells += rows * columns
-            limits.check_shape(cells // limits.MAX_COLUMNS, limits.MAX_COLUMNS)
+            limits.check_cells(cells)
+
+
+def extent(sheet: bytes) -> tuple[int, int]:
+    """At least the rows and columns that a sheet's XML fills."""
+    found = FILLED_CELL.findall(sheet)
+    letters = max({x.upper() for x, _ in found}, key=lambda x: (len(x), x), default=b"")
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+    rows = max(map(int, {row for _, row in found}), default=0)
+    if len(found) < sheet.count(b"c>"):  # cells need not give their address
+        pieces = sheet.split(b"row>")
+        rows = max(rows, len(pieces), *map(int, ROW.findall(sheet)))
+        columns += max(piece.count(b"<c") + piece.count(b":c") for piece in pieces[1:] or pieces)
+    return rows, columns
 
 
 def read_sheet(book: CalamineWorkbook, name: str, fields: Sequence[Field]) -> Table:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     table = find_table([list(map(as_text, column)) for column in zip(*rows, strict=True)], fields)
-    table.sheet, table.decimal = name, "."
+    table.sheet = name
     return table
 
 

@@ -1,0 +1,73 @@
+"""Reads when each task opens and closes."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta, tzinfo
+
+import numpy as np
+
+from assignment.pools import Floats
+from crowdveil.pointfiles.fields import Field
+from crowdveil.pointfiles.numbers import CellError
+from crowdveil.pointfiles.records import Records
+from crowdveil.pointfiles.times import CLOCK, parse_clock, to_seconds
+
+OPENS = Field("opens", "opens_at window_start window_opens not_before earliest_start start_time")
+CLOSES = Field("closes", "closes_at window_end window_closes deadline latest_start end_time")
+DAY = Field("date", "day")
+
+Hours = tuple[time, time]
+
+
+def read_window(records: Records, opens: Field, closes: Field) -> tuple[Floats, Floats]:
+    start, end = records.times(opens), records.times(closes)
+    fault = f"is earlier than {opens.name}: the window closes before it opens"
+    records.reject(end < start, fault, records.used.get(closes.name))
+    return start, end
+
+
+def read_task_windows(records: Records) -> tuple[Floats, Floats, list[Hours | None] | None]:
+    """As publishers write them: also as whole days, or as times of day with or without a date."""
+    columns = [records.column(OPENS), records.column(CLOSES)]
+    samples = [[] if column is None else records.table.sample(column) for column in columns]
+    if all(map(are_clocks, samples)):
+        return read_hours(records)
+    if columns[1] is None or any(":" in cell for cell in records.table.columns[columns[1]]):
+        return *read_window(records, OPENS, CLOSES), None
+    start, end = records.times(OPENS), records.times(CLOSES)
+    ends = {at: end_of_day(at, records.zone) for at in set(end[~np.isnan(end)].tolist())}
+    end = np.array([ends.get(at, at) for at in end.tolist()])
+    records.reject(end <= start, "is earlier than opens", columns[1])
+    return start, end, None
+
+
+def are_clocks(cells: Sequence[str]) -> bool:
+    return 2 * sum(CLOCK.fullmatch(cell.strip()) is not None for cell in cells) > len(cells)
+
+
+def end_of_day(seconds: float, zone: tzinfo) -> float:
+    """A closing date with no time includes that day."""
+    moment = datetime.fromtimestamp(seconds, zone)
+    return (moment + timedelta(days=1)).timestamp() if moment.time() == time() else seconds
+
+
+def read_hours(records: Records) -> tuple[Floats, Floats, list[Hours | None]]:
+    opens, closes = (records.each(x, records.used[x.name], parse_clock) for x in (OPENS, CLOSES))
+    records.reject(np.isnan(opens) != np.isnan(closes), "gives only one of opens and closes")
+    closes += 86_400 * (closes <= opens)  # past midnight
+    days = records.times(DAY)
+    spans = np.full((len(records), 2), math.nan)
+    hours: list[Hours | None] = [None] * len(records)
+    for row in np.flatnonzero(~np.isnan(opens + closes)).tolist():
+        dated = not math.isnan(days[row])
+        day = datetime.fromtimestamp(days[row] if dated else 0, records.zone).date()
+        midnight = datetime.combine(day, time())
+        first, last = (midnight + timedelta(seconds=x[row]) for x in (opens, closes))
+        try:
+            if dated:
+                spans[row] = to_seconds(first, records.zone), to_seconds(last, records.zone)
+            else:
+                hours[row] = first.time(), last.time()
+        except CellError as error:
+            records.faults.setdefault(row, f"a time of its window {error}")
+    return spans[:, 0], spans[:, 1], hours
