@@ -16,8 +16,8 @@ SETTINGS = {
     "Money": ["paid", "currency", "budget", "min_pay", "cost_per_km"],
     "Privacy and review": ["least_privacy", "retention_days", "auto_approve"],
     "Defaults for new tasks": [
-        *("starts_on", "ends_on", "default_opens", "default_closes"),
-        *("default_duration_min", "default_readings", "default_reward"),
+        *("starts_on", "ends_on", "default_readings"),
+        *("default_opens", "default_closes", "default_duration_min", "default_reward"),
     ],
     "Dispatch": [
         *("publisher_weight", "worker_weight", "queue_cost", "max_leg_km"),
