@@ -7,6 +7,14 @@ import pytest
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 # Whatever a page asks for, no name but loopback resolves.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+# The address bar's pop-ups cost more than most tests. This list replaces Playwright's own, so it
+# repeats the features that call home or make navigation hard to follow.
+LEAN = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,Translate,HttpsUpgrades,PaintHolding,"
+    "HttpsFirstBalancedModeAutoEnable,DestroyProfileOnBrowserClose,ThirdPartyStoragePartitioning,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync"
+)
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +28,6 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django mistakes Playwright's event loop for async code and would refuse queries.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        chromium = playwright.chromium.launch(executable_path=program, args=[LOOPBACK_ONLY])
+        chromium = playwright.chromium.launch(executable_path=program, args=[LOOPBACK_ONLY, LEAN])
         yield chromium
         chromium.close()

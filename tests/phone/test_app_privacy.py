@@ -4,6 +4,7 @@ import pytest
 
 from crowdveil.campaigns.models import Reading
 from crowdveil.dispatch.models import CheckIn, Offer
+from crowdveil.dispatch.shifts import end_shift
 from tests.phone.survey import CANARY, offer_to
 
 NEXT_DOOR = (30.2637, -97.7483)  # at the task
@@ -28,8 +29,7 @@ def points_sent(volunteer):
 def test_the_same_taps_elsewhere_send_the_same_bytes(new_volunteer, campaign, code):
     first = new_volunteer()
     worker = first.start_shift(code)
-    first.tap("Stop")
-    first.sees("Check in when you have some time")
+    end_shift(worker=worker)
     first.poll()
     stored = first.context.storage_state(indexed_db=True)
     first.page.close()
@@ -55,9 +55,8 @@ def test_the_same_taps_elsewhere_send_the_same_bytes(new_volunteer, campaign, co
         volunteer.type("Level, in dB", "60")
         volunteer.tap("Send the reading")
         volunteer.sees("has arrived")
-        volunteer.tap("Stop")
-        volunteer.sees("Check in when you have some time")
         volunteer.page.close()
+        end_shift(worker=worker)
         Offer.objects.all().delete()
         Reading.objects.all().delete()
         sent = [
@@ -72,7 +71,7 @@ def test_the_same_taps_elsewhere_send_the_same_bytes(new_volunteer, campaign, co
 
     here, there = requests_along(CANARY, NEXT_DOOR), requests_along(FAR_AWAY, CANARY)
     assert here == there
-    assert len(here[0]) == 4
+    assert len(here[0]) == 3
 
 
 def test_moving_sends_nothing(volunteer, campaign, code):

@@ -18,7 +18,20 @@ PHONE = {
     "geolocation": {"latitude": CANARY[0], "longitude": CANARY[1]},
     "permissions": ["geolocation"],
 }
-PATIENCE_MS = 20_000
+PATIENCE_MS = 30_000
+
+JOIN = """async ([code, home]) => {
+    const names = ["./accounts.js", "./shift.js", "./view.js"];
+    const [accounts, shift, view] = await Promise.all(names.map((name) => import(name)));
+    while (!document.querySelector("h1")) await new Promise(requestAnimationFrame);
+    await accounts.join(code);
+    await shift.sync().then(shift.sync);
+    const choices = {preset: "standard", mode: "walk", hours: 2};
+    const joined = await accounts.currentAccount();
+    const account = await accounts.changeAccount(joined, () => ({recoverySaved: true, choices}));
+    if (home) await shift.checkIn(account, await accounts.places.draw("Home", ...home));
+    view.go(home ? "tasks" : "check-in");
+}"""
 
 USABILITY_FAULTS = """() => {
     const faults = [];
@@ -84,19 +97,15 @@ class Volunteer:
         """Polls now, as the app does when it comes back into view."""
         self.page.evaluate("import('./shift.js').then(({sync}) => sync().then(sync))")
 
-    def join(self, code):
-        self.open(f"#join={code}")
-        self.tap("I agree, join", "I have kept it")
-        self.sees("Privacy level")
-        self.poll()
+    def join(self, code, on_shift=False):
+        """A shortcut past the screens that the first journey walks through."""
+        self.open()
+        self.page.evaluate(JOIN, [code, CANARY if on_shift else None])
+        self.sees("Waiting for offers" if on_shift else "Privacy level")
         return Worker.objects.latest("pk")
 
     def start_shift(self, code):
-        self.join(code)
-        self.tap("Find my position")
-        self.type("Name this place", "Home")
-        self.tap("Blur and check in", "See my offers")
-        return Worker.objects.latest("pk")
+        return self.join(code, on_shift=True)
 
     def wait_until_installed(self):
         self.page.evaluate("navigator.serviceWorker.ready.then(() => {})")

@@ -16,7 +16,7 @@ export function privacyFacts(campaign) {
     card(_("The organisers will learn"),
       list("eye",
         _("A blurred point for each place you start from, your hours and how you travel."),
-        _("Which offers you accept or decline. Over weeks, that narrows down where you start."),
+        _("Which offers you accept or decline, and if you are late. Over weeks, that narrows down where you start."),
         _("Which tasks you do, when, and what you send for them."),
       ),
     ),
