@@ -7,7 +7,7 @@ from django.test import Client
 from tests.dashboard.addresses import campaign_routes, routes, text_of
 from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import FORM, add_one_of_everything
-from tests.server.factories import make_campaign
+from tests.server.factories import fresh, make_campaign
 
 SECRET = "Xanadu"
 WRITES = ("post", "put", "patch", "delete")
@@ -163,3 +163,11 @@ def test_users_text_is_never_markup(owner):
             assert script not in text_of(response), route.name
             shown += "&lt;script&gt;" in text_of(response)
     assert shown >= 15
+
+
+def test_a_form_posted_from_another_site_is_refused(owner, campaign):
+    browser = Client(enforce_csrf_checks=True)
+    browser.cookies = owner.web.cookies
+    response = browser.post(owner.address("overview"), {"state": "closed"})
+    assert (response.status_code, fresh(campaign).state) == (403, "live")
+    assert "Nothing was changed" in response.text
