@@ -7,6 +7,7 @@ import pytest
 
 from crowdveil.campaigns.importing.services import add_tasks
 from crowdveil.campaigns.lifecycle import set_state
+from tests.server.factories import advance
 from tests.server.racing import at_once
 
 MILL = {"id": "mill", "name": "Mill", "lat": 48.87, "lon": 2.33}
@@ -79,6 +80,17 @@ def test_sending_again_adds_only_what_is_new(api, campaign):
     assert (first["created"], again["created"], again["existing"]) == (6, 2, 6)
     assert again["accepted"][0]["tasks"][:6] == first["accepted"][0]["tasks"]
     assert campaign.sites.count() == 1
+
+
+def test_a_task_that_is_open_from_now_is_the_same_task_tomorrow(api, campaign):
+    def send():
+        post(api, MILL | {"closes_at": "2027-04-10T12:00Z"})
+        post(api, MILL, ends_on="2027-04-20", repeat=False)
+
+    send()
+    advance(campaign, days=1)
+    send()
+    assert campaign.tasks.count() == 2
 
 
 def test_one_id_at_two_places_is_two_sites_and_other_skills_are_another_task(api, campaign):

@@ -13,7 +13,7 @@ from django.urls import reverse
 from crowdveil.campaigns.importing import services, storing
 from crowdveil.campaigns.lifecycle import cancel_tasks
 from crowdveil.pointfiles import limits
-from tests.server.factories import make_campaign
+from tests.server.factories import advance, make_campaign
 
 SITES = "name,lat,lon,reward\nMill,48.87,2.33,4.10\nWeir,48.88,2.34,\n"
 
@@ -153,6 +153,15 @@ def test_the_page_says_why_a_file_cannot_be_imported(client, campaign, text, sho
     response = client.post(page, {"file": file(text)}, follow=True)
     assert shown in response.text
     assert "Add the tasks" not in response.text
+
+
+def test_a_draft_whose_days_have_passed_still_opens(api, client, campaign):
+    draft = upload(api)
+    api("patch", f"imports/{draft['id']}", {"defaults": {"ends_on": "2027-03-27"}})
+    advance(campaign, days=3)
+    assert (
+        "last day" in client.get(reverse("dashboard:import", args=[campaign.pk, draft["id"]])).text
+    )
 
 
 def test_queries_do_not_grow_with_the_rows(api, client, campaign):

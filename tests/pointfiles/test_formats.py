@@ -131,6 +131,7 @@ REFUSED = {
     "20,000,000 cells": lambda: "lat,lon" + "," * 1000 + "\n1,2" * 30_000,
     "limit of 20,000,000": lambda: with_sheet(b'<row r="99999"><c r="BAA99999"><v>1</v></c></row>'),
     "20,000,000": lambda: with_sheet(b'<row r="99999">' + b"<c><v>1</v></c>" * 900 + b"</row>"),
+    "damaged": lambda: (data := workbook(Sites=SITES))[:100] + data[120:],
     "holds 2 data files": lambda: zipped(**{"a.csv": "", "b.csv": ""}),
 }
 

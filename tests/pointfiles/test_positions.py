@@ -54,6 +54,8 @@ def test_degrees_with_minutes_round_trip(arc, spelling):
         "Latitude (N/S);Longitude (E/W)\n-12.0425;-77.03",
         "lat;NS;lon;EW\n12.0425;S;77.03;W",
         "LatD;LatM;LatS;NS;LonD;LonM;LonS;EW\n12;2;33;S;77;1;48;W",
+        "lat;lat_min;lon;lon_min\n-12;2,55;-77;1,8",
+        "lat;lat_min;lon;lon_min\n-12.0425;-13.5;-77.03;-78.5",
         "Länge;Breite;lat;lon\n12.5;3.25;-12.0425;-77.03",
         "long_name;easting;northing;lat;long\nMill;279000.5;8667000.5;-12.0425;-77.03",
         "lat_dms;lat_dd;lon_dms;lon_dd\n12°2'33''S;-12.0425;77°1'48''W;-77.03",
@@ -142,6 +144,11 @@ def test_a_bad_coordinate_names_its_row_and_spares_the_others(cell, cause):
     (problem,) = records.problems()
     assert problem.startswith(f"Row 3: lat {cell!r} {cause}")
     assert rows.lat.tolist() == [1.5, 3.5]
+
+
+def test_a_very_long_cell_is_judged_by_its_start():
+    text = "id;wkt\n1;POINT (1.5 2.5)\n2;POINT (1.5 3.5)\n3;POINT" + " " * 1_000_000 + "x"
+    assert problems(text)[0].startswith("Row 4: wkt")
 
 
 def test_a_line_among_points_is_reported():

@@ -80,12 +80,12 @@ def split_point(cell: str) -> tuple[str, str, bool]:
     text = cell.strip().translate(MINUS)
     if text.startswith("{"):
         return geojson_point(text)
-    if wkt := WKT.fullmatch(text):
+    if wkt := WKT.fullmatch(" ".join(text[:300].split())):
         if wkt[1]:
             check_system(f"EPSG:{wkt[1]}")
         if "," not in wkt[2] and len(parts := wkt[2].split()) >= 2:
             return parts[1], parts[0], True
-    if shape := SHAPE.match(text):
+    if (shape := SHAPE.match(text)) and shape[1].lower() != "point":
         raise CellError(not_a_point(shape[1].lower()))
     # Open-data portals put the point in brackets on the line below an address.
     text = tidy(text.rpartition("\n")[2].translate(MARKS)).strip("()[] ")

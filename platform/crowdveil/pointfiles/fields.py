@@ -20,6 +20,7 @@ def words(heading: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
+@lru_cache(maxsize=4096)
 def key(heading: str) -> str:
     return "".join(words(heading))
 
@@ -58,7 +59,7 @@ class Field:
             if candidate in names:
                 return EXACT + 1 / (2 + names.index(candidate))
         found = set(words(heading))
-        if len(found) > 6:  # a sentence
+        if len(found) > 10:  # a sentence
             return 0
         if not found.isdisjoint(keys(self.words)) or any(
             stem in key(heading) for stem in keys(self.stems)

@@ -64,11 +64,11 @@ def has_fractions(table: Table, column: int) -> bool:
 
 def subdivision(table: Table, column: int) -> int:
     """60 or 3600 if the column holds minutes or seconds of the degrees on its left, else 0."""
-    for divisor, back, names in ((60, 1, "m min mins minutes"), (3600, 2, "s sec secs seconds")):
+    for divisor, back, names in ((60, 1, "m mm min minutes"), (3600, 2, "s ss sec seconds")):
         if back <= column < len(table.names):
             own, degrees = words(table.names[column]), words(table.names[column - back])
             if len(own) > 1 and own[-1] in names.split() and own[:-1] == degrees[: len(own) - 1]:
-                return divisor if degrees[-1] in ("d", "deg", "degs", "degrees") else 0
+                return 0 if has_fractions(table, column - back) else divisor  # lat_min is a bound
     return 0
 
 

@@ -62,9 +62,9 @@ def in_far_hemisphere(table: Table, field: Field, column: int) -> list[bool] | b
     if re.search(rf"(?i)(?:[(\[°º]|deg\w*) ?(?:{far})[)\]]?$", table.names[column][:200]):
         return True
     if column + 1 < len(table.names) and SIDE_HEADING.search(key(table.names[column + 1])):
-        sides = [cell.strip().lower() for cell in table.columns[column + 1]]
-        if set(sides) <= {"", *near.split("|"), *far.split("|")}:
-            return [side in far.split("|") for side in sides]
+        sample = "".join(table.sample(column + 1))
+        if re.fullmatch(rf"(?i)(\s|{near}|{far})+", sample[:2000]):
+            return [cell.strip().lower() in far.split("|") for cell in table.columns[column + 1]]
     return False
 
 

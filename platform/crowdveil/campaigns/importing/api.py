@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowdveil.campaigns.api.base import CampaignView
+from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.importing import inputs, services
 from crowdveil.campaigns.importing.previews import Preview, preview
 from crowdveil.campaigns.models import Job
@@ -23,7 +24,7 @@ def strings() -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField())
 
 
-class BulkTasksSerializer(inputs.Strict):
+class BulkTasksSerializer(Strict):
     tasks = serializers.ListField(
         child=inputs.NewTaskSerializer(), min_length=1, max_length=inputs.MAX_ITEMS
     )
@@ -60,7 +61,7 @@ class UploadSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
 
 
-class ImportChangesSerializer(inputs.Strict):
+class ImportChangesSerializer(Strict):
     answers = inputs.AnswersSerializer(required=False)
     defaults = inputs.DefaultsSerializer(required=False)
     restore_cancelled = serializers.BooleanField(
@@ -68,7 +69,7 @@ class ImportChangesSerializer(inputs.Strict):
     )
 
 
-class ConfirmationSerializer(inputs.Strict):
+class ConfirmationSerializer(Strict):
     skip_problems = serializers.BooleanField(default=False, help_text="Add the readable rows.")
 
 
@@ -136,7 +137,7 @@ def body(request: Request, kind: type[serializers.Serializer]) -> dict[str, Any]
     if not isinstance(request.data, dict):
         raise Problem(Code.INVALID, "Send a JSON object.", field="body")
     if unknown := request.data.keys() - kind().fields.keys():
-        raise Problem(Code.INVALID, "There is no such field.", field=min(unknown)[:40])
+        raise Problem(Code.INVALID, "No such field.", field=min(unknown)[:40])
     return request.data
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
+from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.importing.terms import WEEKDAYS, Terms, Window
 from crowdveil.campaigns.models import Campaign
 from crowdveil.pointfiles import tasks
@@ -41,15 +42,6 @@ def money() -> serializers.DecimalField:
 def text(field: Field, **options: Any) -> serializers.CharField:
     longest = tasks.LONGEST[field.name]
     return serializers.CharField(max_length=longest, required=False, allow_blank=True, **options)
-
-
-class Strict(serializers.Serializer):
-    """A misspelt field would otherwise get the default without a word."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise ValidationError({name[:40]: "There is no such field." for name in unknown})
-        return super().to_internal_value(data)
 
 
 class Work(Strict):

@@ -31,7 +31,9 @@ def carry_out(job_id: int, found: Preview | None = None) -> None:
     except Exception as error:
         expected = isinstance(error, Problem)
         message = str(error) if expected else "The server failed. Its log has the cause."
-        this.update(state=Job.State.FAILED, message=message, finished_at=timezone.now())
+        this.exclude(state=Job.State.DONE).update(
+            state=Job.State.FAILED, message=message, finished_at=timezone.now()
+        )
         if not expected:
             log.exception("Import %s failed", job_id)
         return

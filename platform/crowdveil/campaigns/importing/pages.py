@@ -1,6 +1,7 @@
 """The dashboard's pages for adding tasks."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -156,7 +157,9 @@ def answer(job: Job, key: str, value: str) -> None:
 
 def draft_page(request: HttpRequest, job: Job) -> HttpResponse:
     campaign = job.campaign
-    terms = terms_for(campaign, job.options.get("defaults", {}))
+    terms = Terms.of(campaign)
+    with suppress(Problem):  # the days that were chosen may have passed, as the summary will say
+        terms = terms_for(campaign, job.options.get("defaults", {}))
     form = posted(request, TermsForm, campaign=campaign, terms=terms)
     if form.is_valid():
         try:

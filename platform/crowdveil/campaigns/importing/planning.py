@@ -6,9 +6,9 @@ its site, window and skills.
 
 import hashlib
 import math
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 from itertools import chain, islice
@@ -73,8 +73,7 @@ def make_plan(
         raise Problem(Code.INVALID, f"{cause} Choose fewer days or places.", field="ends_on")
     name_sites(campaign, plan)
     for row, spans in enumerate(windows):
-        site_key, skills = plan.site_keys[row], plan.skills(row)
-        plan.task_keys.append([site_key + window_key(*span, skills) for span in spans])
+        plan.task_keys.append(task_keys(plan, row, spans))
     stored = with_keys(campaign.tasks.all(), chain.from_iterable(plan.task_keys))
     is_cancelled = dict(stored.values_list("key", "cancelled").iterator(10_000))
     for row, (keys, spans) in enumerate(zip(plan.task_keys, windows, strict=True)):
@@ -159,11 +158,25 @@ def same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
     return max(abs(one[0] - other[0]), abs(one[1] - other[1])) < SAME_PLACE_DEGREES
 
 
+def task_keys(plan: Plan, row: int, spans: list[Span]) -> list[str]:
+    """An end that the row leaves open follows the calendar, so it must not tell tasks apart."""
+    site_key, skills = plan.site_keys[row], plan.skills(row)
+    no_start, no_end = math.isnan(plan.rows.opens[row]), math.isnan(plan.rows.closes[row])
+    if no_start and not (no_end and plan.terms.repeat):
+        return [f"{site_key} ../{stamp(closes)}{needs(skills)}" for _, closes in spans]
+    if no_end and not no_start:
+        return [f"{site_key} {stamp(opens)}/..{needs(skills)}" for opens, _ in spans]
+    return [f"{site_key} {stamp(opens)}/{stamp(closes)}{needs(skills)}" for opens, closes in spans]
+
+
 @lru_cache(maxsize=4096)
-def window_key(opens: float, closes: float, skills: tuple[str, ...]) -> str:
-    start = datetime.fromtimestamp(opens, UTC).isoformat(timespec="seconds")[:-6]
-    needs = f" {hashlib.sha256(repr(skills).encode()).hexdigest()[:8]}" if skills else ""
-    return f" {start}Z+{round(closes - opens)}s{needs}"
+def stamp(seconds: float) -> str:
+    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(seconds))
+
+
+@lru_cache(maxsize=256)
+def needs(skills: tuple[str, ...]) -> str:
+    return f" {hashlib.sha256(repr(skills).encode()).hexdigest()[:8]}" if skills else ""
 
 
 def cents(amount: float) -> Decimal:

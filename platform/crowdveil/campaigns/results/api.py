@@ -1,7 +1,5 @@
 """Results and exports in the publisher API."""
 
-from typing import Any
-
 import numpy as np
 from django.http import StreamingHttpResponse
 from django.urls import reverse
@@ -12,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from crowdveil.campaigns.api.base import CampaignView, Pages
+from crowdveil.campaigns.api.base import CampaignFile, CampaignView
 from crowdveil.campaigns.links import public_link
 from crowdveil.campaigns.results.exports import CONTENT_TYPES, TABLES, export
 from crowdveil.campaigns.results.findings import ResultsQuerySerializer, figures, find
@@ -81,7 +79,7 @@ class ResultsPageQuerySerializer(serializers.Serializer):
 
 
 class ResultsBase(CampaignView):
-    pagination_class: type[Pages] | None = None
+    pagination_class = None
     filter_backends = []
 
     def page_of(self, groups: Groups) -> tuple[Groups, str | None]:
@@ -140,9 +138,9 @@ class TaskResultsView(ResultsBase):
         return Response(TaskResultsSerializer({"next": following, "results": rows}).data)
 
 
-class ExportView(ResultsBase):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # the address decides
+class ExportView(CampaignFile):
+    pagination_class = None
+    filter_backends = []
 
     @extend_schema(
         tags=TAGS,

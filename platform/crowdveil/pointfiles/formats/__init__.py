@@ -63,7 +63,9 @@ def read_table(data: bytes, fields: Sequence[Field], answers: Answers | None = N
                 sheet = answers.get("sheet", "")
                 return unwrapped(read_workbook(data, archive, fields, sheet), fields)
             data = only_member(archive)
-    except DAMAGED_ARCHIVE:
+    except FileError:
+        raise
+    except (*DAMAGED_ARCHIVE, ValueError):
         raise FileError("The file is damaged, cut short or locked with a password.") from None
     if data.startswith(OLD_EXCEL):
         raise FileError("This is an old or password-protected workbook. Save it as plain xlsx.")

@@ -21,8 +21,8 @@ from crowdveil.pointfiles.formats.layout import find_table
 from crowdveil.pointfiles.position_columns import degree_columns
 from crowdveil.pointfiles.table import Table
 
-FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""")
-ROW = re.compile(rb"""\sr=["'](\d{1,10})["'][^>/]*>""")
+FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,300}>""")
+ROW = re.compile(rb"""\sr=["'](\d{1,10})["'][^>/]{0,300}>""")
 
 
 def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet: str) -> Table:
