@@ -56,7 +56,7 @@ def _hide_address(match: re.Match[str]) -> str:
 
 
 def _hide_token(match: re.Match[str]) -> str:
-    is_a_name = re.fullmatch(r"[a-z_-]+|[A-Z_]+|(?:[A-Z][a-z]{2,})+", match[0])
+    is_a_name = re.fullmatch(r"[a-z_-]+|[A-Z_]+|(?:[A-Z]{1,2}[a-z]{2,})+", match[0])
     return match[0] if is_a_name else "[secret]"
 
 

@@ -193,8 +193,13 @@ BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {}
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
-    # A request does not wait for a Redis that is down. Celery's own workers do keep trying.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        # A request does not wait for a Redis that is down. Celery's own workers do keep trying.
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        # A worker whose acknowledgement fails to reach Redis would never ask for another job.
+        "ack_emulation": False,
+    }
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
     CELERY_BROKER_URL = "folder://localhost"
@@ -212,6 +217,7 @@ CELERY_TASK_ROUTES = {
 }
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # none is acknowledged late
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
 TICK_SECONDS = 5.0  # how often the schedule looks for campaigns whose round is due
 

@@ -1,7 +1,15 @@
 import multiprocessing
+import runpy
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
 from queue import Empty
 
+import pytest
 from kombu import Connection
+
+import crowdveil.settings
 
 WRITERS, READERS, EACH = 2, 2, 150
 PADDING = "x" * 100_000  # long enough to be caught half written
@@ -55,3 +63,28 @@ def test_each_queue_keeps_its_order(tmp_path):
     for number in range(20):
         jobs._put("odd" if number % 2 else "even", number)
     assert [jobs._get("odd") for _ in range(10)] == list(range(1, 20, 2))
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
+def test_a_worker_goes_on_listening_if_redis_stops_just_as_a_job_starts(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    monkeypatch.setenv("REDIS_URL", url := f"redis://127.0.0.1:{port}")
+    settings = runpy.run_path(crowdveil.settings.__file__)
+    connection = Connection(url, transport_options=settings["CELERY_BROKER_TRANSPORT_OPTIONS"])
+    command = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as redis:
+        try:
+            jobs = connection.ensure_connection(
+                max_retries=100, interval_start=0.1, interval_step=0
+            ).SimpleQueue("jobs")
+            jobs.consumer.qos(prefetch_count=settings["CELERY_WORKER_PREFETCH_MULTIPLIER"])
+            jobs.put({})
+            message = jobs.get(timeout=30)
+        finally:
+            redis.kill()
+
+    with suppress(*connection.connection_errors):  # as Celery does
+        message.ack()
+
+    assert jobs.channel.qos.can_consume()

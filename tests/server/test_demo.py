@@ -21,14 +21,21 @@ def test_a_day_on_check_ins_ends_with_readings_from_ppos_rounds(tmp_path):
     checkins = write_checkins(tmp_path / "checkins.txt")
 
     result = crowdveil(
-        tmp_path / "data", "demo", "--checkins", checkins, "--day-seconds=2", "--exit"
+        tmp_path / "data",
+        "demo",
+        "--checkins",
+        checkins,
+        "--day-seconds=2",
+        "--exit",
+        "--tasks=80",
+        "--workers=8",
     )
 
     assert result.returncode == 0, result.stderr
     totals = json.loads(result.stdout.splitlines()[-1])
     assert totals["policy"] == "ppo"
     assert totals["rounds"] > 10
-    assert totals["offers"] >= totals["readings"] > 30
+    assert totals["offers"] >= totals["readings"] > 15
     assert totals["labelled"] > 0
     with closing(sqlite3.connect(f"{totals['data']}/crowdveil.sqlite3")) as database:
         stored = database.execute("SELECT COUNT(*), SUM(reward) FROM campaigns_reading").fetchone()

@@ -4,12 +4,8 @@ import json
 import math
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crowdveil.processes import Processes, address, listen
-
-if TYPE_CHECKING:
-    from assignment.scenario import Scenario
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +19,8 @@ def configure(parser: ArgumentParser) -> None:
         "--day-seconds", type=float, default=180, metavar="N", help="how long the day takes"
     )
     parser.add_argument("--port", type=int, default=0, metavar="N", help="by default, a free one")
+    parser.add_argument("--tasks", type=int, default=300, metavar="N")
+    parser.add_argument("--workers", type=int, default=40, metavar="N")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the city and the day")
     parser.add_argument(
         "--exit", action="store_true", help="stop when the day ends, and print its totals as JSON"
@@ -31,13 +29,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from crowdveil.demo.sandbox import sandbox
+    from crowdveil.demo.scenario import demo_day
     from crowdveil.first_run import ADMINISTRATOR, prepare
 
     if not 0 < args.day_seconds < math.inf:
         raise ValueError("--day-seconds must be a number above zero")
     if args.seed < 0:
         raise ValueError("--seed must be zero or more")
-    scenario = _scenario(args.checkins, args.seed)
+    if not (1 <= args.tasks <= 10_000 and 1 <= args.workers <= 1000):
+        raise ValueError("a demo has from 1 to 10,000 tasks, and from 1 to 1,000 workers")
+    scenario = demo_day(args.checkins, args.seed, args.tasks, args.workers)
     with listen("127.0.0.1", args.port) as listener, sandbox(url := address(listener)) as folder:
         password = prepare()
         from crowdveil.demo.day import Day  # needs Django to be set up
@@ -61,11 +62,3 @@ def run(args: Namespace) -> int:
     if args.exit:
         print(json.dumps(totals | {"data": str(folder)}))
     return 0
-
-
-def _scenario(checkins: Path | None, seed: int) -> "Scenario":
-    from assignment.checkins import day_from_checkins
-    from assignment.cities import synthetic_day
-    from crowdveil.pointfiles.checkins import read_checkins
-
-    return day_from_checkins(read_checkins(checkins), seed) if checkins else synthetic_day(seed)

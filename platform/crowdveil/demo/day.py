@@ -9,7 +9,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import httpx
@@ -26,12 +25,12 @@ from crowdveil.dispatch import schedule
 from crowdveil.dispatch.models import Lease
 from workers_app.client import RefusedError
 
-STEP, LONGEST_STEP, DAY = 300, 1800, 86_400
+STEP, LONGEST_STEP = 300, 1800  # seconds of the campaign's day
 
 
 class Day:
     def __init__(self, scenario: Scenario, url: str) -> None:
-        self.scenario, self.url = _moved_to_yesterday(scenario), url
+        self.scenario, self.url = scenario, url
         tasks, workers = self.scenario.tasks, self.scenario.workers
         self.dawn = STEP * (min(tasks.published.min(), workers.start.min()) // STEP)
         self.dusk = STEP * (workers.end.max() // STEP + 1)
@@ -114,14 +113,3 @@ class Day:
             time.sleep(0.02)
         if error := lease.get().error:
             raise ValueError(f"a round failed: {error}")
-
-
-def _moved_to_yesterday(scenario: Scenario) -> Scenario:
-    tasks, workers = scenario.tasks, scenario.workers
-    shift = DAY * (time.time() // DAY - 1 - tasks.opens.min() // DAY)
-    times = {name: getattr(tasks, name) + shift for name in ("published", "opens", "closes")}
-    return replace(
-        scenario,
-        tasks=replace(tasks, **times),
-        workers=replace(workers, start=workers.start + shift, end=workers.end + shift),
-    )

@@ -40,7 +40,7 @@ class Task(Counted):
         MISSED = "missed"
         CANCELLED = "cancelled"
 
-    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="tasks", db_index=False)
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="tasks")
     site = models.ForeignKey(Site, models.CASCADE, related_name="tasks")
     key = models.CharField(max_length=255)  # the same key is the same task, in any import
     published_at = models.DateTimeField(default=timezone.now)
