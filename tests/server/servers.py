@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MANAGE = [sys.executable, str(Path(__file__).resolve().parents[2] / "manage.py")]
@@ -47,13 +47,14 @@ def serving(folder, **settings):
             server.wait(60)
 
 
-def processes_using(folder):
-    """The ids of the processes whose data is kept under `folder`."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/environ"):
-        try:
-            if f"DATA_DIR={folder}".encode() in path.read_bytes():
-                found.append(path.parent.name)
-        except OSError:
-            continue
-    return found
+def descendants(pid):
+    """The ids of a running process's children, and of theirs. Linux only."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return children + [other for child in children for other in descendants(child)]
+
+
+def is_running(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    return False

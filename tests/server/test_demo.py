@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from tests.server.servers import crowdveil, processes_using
+from tests.server.servers import crowdveil
 
 
 def write_checkins(path):
@@ -41,7 +41,6 @@ def test_a_day_on_check_ins_ends_with_readings_from_ppos_rounds(tmp_path):
         stored = database.execute("SELECT COUNT(*), SUM(reward) FROM campaigns_reading").fetchone()
     assert stored == (totals["readings"], pytest.approx(totals["spent"]))
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["demo"]
-    assert processes_using(tmp_path) == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from tests.server.factories import LAT, LON
-from tests.server.servers import crowdveil, environment, processes_using, serving
+from tests.server.servers import crowdveil, descendants, environment, is_running, serving
 from workers_app.client import MemoryStore, Phone
 
 FORWARDED = "203.0.113.77"  # only ever the text of a header
@@ -76,6 +76,7 @@ def visit(tmp_path_factory):
             sign_in(http, "wrong")
             send_raw(url, f"GET /{token}\r\n\r\n")
             send_raw(url, f"GET / HTTP/1.1\r\nAuthorization Bearer {token}\r\n\r\n")
+        seen.processes = descendants(seen.server.pid)
     return seen
 
 
@@ -99,8 +100,10 @@ def test_no_address_or_secret_reaches_a_log_or_a_row(visit):
         assert private not in rows
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_ctrl_c_stops_every_process(visit):
-    assert (visit.server.returncode, processes_using(visit.folder)) == (0, [])
+    assert (visit.server.returncode, len(visit.processes) >= 5) == (0, True)
+    assert not any(map(is_running, visit.processes))
 
 
 def test_a_port_in_use_is_one_clear_message(tmp_path):

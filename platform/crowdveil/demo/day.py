@@ -91,7 +91,9 @@ class Day:
         self, crew: list[Volunteer], before: float, now: float, check: Callable[[], None]
     ) -> None:
         self.campaign.clock = publisher.moment(now)
-        self.campaign.save(update_fields=["clock"])
+        # Offers must reach past the next step, or people would stand idle on a slow machine.
+        self.campaign.lead_minutes = round(min(now - before, LONGEST_STEP) + STEP) // 60
+        self.campaign.save(update_fields=["clock", "lead_minutes"])
         # Whoever is at the dashboard may close the campaign or block a worker.
         for volunteer in crew:
             with suppress(RefusedError):
