@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-STEPS_PER_SLOT = 8
-LEAST_STEPS = 100
+STEPS_PER_SLOT = 30
+LEAST_STEPS = 300
+MOST_STEPS = 500_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Effort:
     steps: int | None = None
     seconds: float | None = None
     threads: int = 1
+    share: float = 1.0  # of the usual steps, when neither limit is given
 
     def __post_init__(self) -> None:
         if self.steps is not None and self.steps < 0:
@@ -29,9 +31,9 @@ class Effort:
     def step_limit(self, slots: int) -> float:
         if self.steps is not None:
             return self.steps
-        return usual_steps(slots) if self.seconds is None else math.inf
+        return round(self.share * usual_steps(slots)) if self.seconds is None else math.inf
 
 
 def usual_steps(slots: int) -> int:
     """Enough for a live round, which starts from the last round's plan."""
-    return LEAST_STEPS + STEPS_PER_SLOT * slots
+    return min(LEAST_STEPS + STEPS_PER_SLOT * slots, MOST_STEPS)

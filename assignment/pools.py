@@ -125,9 +125,10 @@ class Rules:
     publisher_weight: float = 1.0  # λ1
     worker_weight: float = 1.0  # λ2
     budget: float = math.inf  # what is neither spent nor reserved
+    grace: float = 0.0  # seconds more for a first leg from a noisy point
 
     def __post_init__(self) -> None:
-        for name in ("queue_cost", "min_pay", "publisher_weight", "worker_weight"):
+        for name in ("queue_cost", "min_pay", "publisher_weight", "worker_weight", "grace"):
             if not 0 <= getattr(self, name) < math.inf:
                 raise ValueError(f"{name} must be a number, zero or more")
         if not 1 <= self.detour <= 10:
@@ -174,7 +175,8 @@ class Pools:
     @cached_property
     def margin(self) -> Floats:
         """Seconds added to a first leg, as the worker may be further than the noisy point says."""
-        return ARRIVAL_MARGIN / 1000 * self.workers.noise_m * self.pace
+        noise_m = self.workers.noise_m
+        return ARRIVAL_MARGIN / 1000 * noise_m * self.pace + self.rules.grace * (noise_m > 0)
 
     @cached_property
     def ready(self) -> Floats:

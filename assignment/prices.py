@@ -19,8 +19,10 @@ class Prices:
     first: Floats | float = 0.0
     later: Floats | float = 0.0
     later_share: float = 1.0  # how much later stops count, beside the first
+    first_bonus: float = 0.0  # for having a first stop at all, as against waiting
+    km: float = 0.0  # added to the cost of a kilometre
 
 
 def harmless(prices: Floats | float, low: float = -LIMIT, high: float = LIMIT) -> Floats:
-    """Whatever a network puts out, the planner gets finite numbers. NaN becomes `low` or 0."""
+    """Whatever a network puts out, the planner gets finite numbers. NaN counts as 0."""
     return np.minimum(np.maximum(np.where(prices == prices, prices, 0.0), low), high)

@@ -10,7 +10,7 @@ from assignment.behaviour import Habits, Person, Stop
 from assignment.effort import Effort
 from assignment.offers import Decision, Offers, decide
 from assignment.policies import Policy
-from assignment.pools import RECENT_SECONDS, Ints, Pools, Workers, no_pairs
+from assignment.pools import RECENT_SECONDS, Bools, Ints, Pools, Workers, no_pairs
 from assignment.scenario import Scenario, Visits
 from privacy import PRESETS
 from privacy.sampler import ENTROPY_BYTES, noisy_point
@@ -18,6 +18,7 @@ from privacy.sampler import ENTROPY_BYTES, noisy_point
 ROUND_SECONDS = 300
 PRIVACY_LEVELS = ("off", *PRESETS)
 DAY_SECONDS = 86_400
+QUIET_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Simulation:
         self.barred, self.plan = no_pairs(), no_pairs()
         self.unaccepted: list[tuple[float, int]] = []
 
-        self.now = -math.inf
+        self.now, self.last_offer = -math.inf, math.inf
         self.visits: list[tuple[int, int, float, float]] = []
         self.rounds = self.offers = 0
         self.objective = 0.0  # λ1 × publisher's profit + λ2 × workers' profit, so far
@@ -83,10 +84,25 @@ class Simulation:
                 return False
             free_soon = np.maximum(shifts.start, workers.start - ROUND_SECONDS + 1e-3)
             soonest = max(now, tasks.published[wanted].min(), free_soon[staying].min())
+            if now > self.last_offer + QUIET_SECONDS:
+                soonest = max(soonest, self.next_change(now, wanted))
+            if soonest == math.inf:
+                return False
             self.now = math.ceil(soonest / ROUND_SECONDS) * ROUND_SECONDS
             if self.now == now:
                 return True
             now = self.now
+
+    def next_change(self, now: float, wanted: Bools) -> float:
+        """After a long lull nothing is offered until something appears, or is about to open."""
+        tasks, since = self.tasks, now - QUIET_SECONDS
+        nearly_open = np.maximum(tasks.opens - QUIET_SECONDS, tasks.published)
+        changes = [
+            tasks.published[wanted & (tasks.published > since)],
+            nearly_open[wanted & (tasks.opens > since)],
+            self.workers.start[self.workers.start > since] - ROUND_SECONDS,
+        ]
+        return np.concatenate(changes).min(initial=math.inf)
 
     def play(self, policy: Policy, exploration: float = 0.0) -> Decision:
         pools, worker_rows, task_rows = self.pools()
@@ -104,6 +120,8 @@ class Simulation:
         )
         self.answer(decision.offers, worker_rows, task_rows)
         self.rounds += 1
+        if len(decision.offers) or self.rounds == 1:
+            self.last_offer = self.now
         return decision
 
     def pools(self) -> tuple[Pools, Ints, Ints]:

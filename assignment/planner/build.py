@@ -59,8 +59,11 @@ def build_routes(pools: Pools, prices: Prices, slots: int) -> NDArray[Any]:
     routes["spread"] = SPREAD / 1000 * workers.noise_m
     routes["goes_home"] = ~np.isnan(workers.end_lat)
     routes["homebound"] = workers.homebound
-    routes["km_cost"] = rules.worker_weight * fare
-    routes["stop_cost"] = rules.worker_weight * queueing
+    # Even free travel costs a trifle, so that of two equal plans the shorter wins.
+    trifle = 1e-9 * np.abs(pools.prizes).max()
+    routes["km_cost"] = rules.worker_weight * fare + harmless(prices.km) + trifle
+    routes["later_stop_cost"] = stop_cost = rules.worker_weight * queueing
+    routes["first_stop_cost"] = stop_cost - harmless(prices.first_bonus)
     routes["first_price"] = harmless(prices.first)
     routes["later_price"] = harmless(prices.later)
     routes["later_share"] = harmless(prices.later_share, 0.01, 10)
@@ -98,5 +101,5 @@ def fill_ends(nodes: NDArray[Any], pools: Pools, routes: NDArray[Any], places: F
     starts["depart"], ends["latest"] = pools.ready, workers.end
     starts["route"] = np.arange(len(workers))
     # Arriving at the end is no stop: it costs nothing but the leg, and needs no pay.
-    ends["prize"], ends["reward"] = routes["stop_cost"], HUGE
+    ends["prize"], ends["reward"] = routes["later_stop_cost"], HUGE
     nodes["task"] = NOWHERE

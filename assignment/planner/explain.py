@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from assignment.plan import Plan
 from assignment.planner import rules
-from assignment.planner.build import build_problem
 from assignment.planner.compiler import entry, kernel
 from assignment.planner.layout import Problem
-from assignment.planner.pairs import CENT_FRACTION
-from assignment.pools import Pools
+from assignment.planner.pairs import CENT_FRACTION, problem_with
+from assignment.pools import Pools, no_pairs
 from assignment.reasons import Reason
 
 
@@ -26,7 +25,7 @@ def reasons_left_out(pools: Pools, plan: Plan) -> NDArray[np.int8]:
         barred=np.concatenate([pools.barred, plan.pairs]),
     )
     if not unplanned.empty:
-        find_obstacles(build_problem(unplanned), reasons)
+        find_obstacles(problem_with(unplanned, no_pairs()), reasons)
     unspent = pools.rules.spendable + CENT_FRACTION - tasks.reward[plan.task].sum()
     reasons[(reasons == Reason.WORKERS_BUSY) & (tasks.reward > unspent)] = Reason.BUDGET_SPENT
     return reasons

@@ -40,9 +40,9 @@ NODE = record(
 )
 
 ROUTE = record(
-    held=("f8", "held"),
+    held=("f8", "held"),  # seconds of work that the worker already has
     travel=("f8", "pace spread goes_home"),  # seconds per km; km of doubt about the start; 0 or 1
-    costs=("f8", "km_cost stop_cost"),
+    costs=("f8", "km_cost first_stop_cost later_stop_cost"),
     prices=("f8", "first_price later_price later_share"),
     pay=("f8", "max_leg pay_floor km_per_pay"),
     skills=("i8", "skills"),
@@ -60,11 +60,10 @@ WORK = record(
     lane_links=(("i8", LANES), "node gap vetoes"),
     gaps=(("u4", MAX_GAPS), "gaps"),  # each is the node that an insertion would follow
     blinks=(("f8", BLINKS + LANES), "blinks"),
-    counts=("i8", "lanes gap_count bits logged saved_count unkept_count steps"),
-    taste=("f8", "haste patience optimism shortest"),
+    counts=("i8", "lanes gap_count bits logged saved_count unkept_count"),
+    taste=("f8", "haste patience optimism shortest usual_duration"),
     totals=("f8", "value best budget setback"),
     random=("u8", "random"),
-    knobs=(("f8", 32), "k"),
     marks=("u4", "stamp part"),
 )
 

@@ -8,13 +8,10 @@ from scipy.spatial import cKDTree
 
 from assignment.pools import MAX_SKILLS, Floats, Ints
 
-NEAR_SLOTS = 32
+NEAR_SLOTS = 28
 NEAR_WORKERS = 8
 MOMENTS_PER_SHIFT = 6
 SAMPLE = 24
-import os
-
-TS = float(os.environ.get("TS", 1))
 
 
 class Spans(NamedTuple):
@@ -70,7 +67,7 @@ def weight_of_time(slots: Spans, window: float, rng: np.random.Generator) -> flo
     kept = max(NEAR_SLOTS, int(len(slots.begin) / windows_in_a_row))
     places = slots.place[rng.permutation(len(slots.begin))[:kept]]
     radii, _ = cKDTree(places, balanced_tree=False).query(places[:SAMPLE], [NEAR_SLOTS // 2])
-    return TS * max(float(np.median(radii)), 1e-3) / window
+    return 1.3 * max(float(np.median(radii)), 1e-3) / window
 
 
 def in_spacetime(place: Floats, time: Floats, km_per_second: float) -> Floats:

@@ -19,9 +19,15 @@ def plan_from_pairs(pools: Pools, pairs: Ints) -> Plan:
     """Times routes that were chosen by other means, leaving out any stop that breaks a rule."""
     if pools.empty:
         return Plan.empty()
+    problem = problem_with(pools, pairs)
+    return as_plan(problem, pools, problem.nodes["next"].copy())
+
+
+def problem_with(pools: Pools, pairs: Ints) -> Problem:
+    """A problem to ask questions of. It has no lists of neighbours, so it cannot be searched."""
     problem = build_problem(pools)
     lay_pairs(problem, new_part(problem, 0, np.random.default_rng(0)), pools, pairs)
-    return as_plan(problem, pools, problem.nodes["next"].copy())
+    return problem
 
 
 def lay_pairs(problem: Problem, part: Part, pools: Pools, pairs: Ints) -> None:

@@ -1,55 +1,26 @@
 """Sharing a problem out among threads."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from assignment.planner.layout import BLINKS, HUGE, LANES, NODE, NOWHERE, WORK, Part, Problem
+from assignment.planner.compiler import entry
+from assignment.planner.layout import BLINKS, LANES, NODE, NOWHERE, WORK, Part, Problem
+from assignment.pools import Floats
 
-# Now and then a bid is marked down, so that a slot tries its second-best gap.
-BLINK_RATE = 0.03
-K = np.zeros(32)
-K[:26] = [
-    2.5,
-    4,
-    0.1,
-    10,
-    0.1,
-    3,
-    0.1,
-    0.3,
-    0.05,
-    0.2,
-    0.2,
-    8,
-    4,
-    18,
-    0.5,
-    3,
-    6,
-    1,
-    0.03,
-    0.1,
-    0.7,
-    16,
-    0.03,
-    0.25,
-    0.02,
-    0.0,
-]
+BLINK_RATE = 0.015  # now and then a bid is marked down, so that a slot tries its second-best gap
+SAMPLE = 2000
 
 
 def new_part(problem: Problem, index: int, rng: np.random.Generator) -> Part:
     """A part that holds everything, until `share_out` says otherwise."""
-    nodes, workers = len(problem.nodes), len(problem.routes)
+    slots, workers = len(problem.crew), len(problem.routes)
     work = np.zeros(1, WORK)
     work["part"], work["random"] = index, rng.integers(2**63)
-    work["k"] = K
-    work["blinks"] = np.where(rng.random(BLINKS + LANES) < K[22], 0.5, 1.0) * (
-        1 - K[25] * rng.random(BLINKS + LANES)
-    )
-    log = nodes + 2 * LANES  # untouched pages of it cost no memory
+    work["blinks"] = np.where(rng.random(BLINKS + LANES) < BLINK_RATE, 0.5, 1.0)
+    log = len(problem.nodes) + slots + 4 * LANES  # pages that are never touched cost no memory
     return Part(
         work,
-        np.arange(nodes - 2 * workers, dtype=np.uint32),
+        np.arange(slots, dtype=np.uint32),
         np.arange(workers, dtype=np.uint32),
         np.empty(log, np.uint32),
         np.empty(log, NODE),
@@ -59,33 +30,59 @@ def new_part(problem: Problem, index: int, rng: np.random.Generator) -> Part:
 
 
 def share_out(problem: Problem, parts: list[Part], rng: np.random.Generator) -> list[Part]:
-    """Slices the map in a new direction. Routes stay whole, and the current plan becomes the best."""
-    nodes, routes, count = problem.nodes, problem.routes, len(parts)
-    slots = len(problem.crew)
-    east, north, up = rng.normal(size=3)
-    along = nodes["x"] * east + nodes["y"] * north + nodes["z"] * up
-    sample = along[: slots : 1 + slots // 2000]
-    side = np.searchsorted(np.quantile(sample, np.arange(1, count) / count), along)
-    worker_side = side[nodes["next"][routes["start"]]]
-    route = nodes["route"].copy()
-    taken = route != NOWHERE
-    side[taken] = worker_side[route[taken]]
-    nodes["part"], problem.best_next[:], routes["unkept"] = side, nodes["next"], 0
+    """Slices the map in a new direction, and returns the parts that have something to do.
 
-    works = np.concatenate([part.work for part in parts])
-    budgets = np.zeros(count)
-    # One part gets all that is left: shares of a nearly spent budget would buy nothing.
-    budgets[rng.integers(count)] = left = works["budget"].sum()
-    if left > 100 * count * nodes["reward"][: slots : 1 + slots // 2000].max():
-        budgets[:] = min(left / count, HUGE)
-    for part, budget in zip(parts, budgets, strict=True):
-        work = part.work
-        work["budget"], work["stamp"], work["unkept_count"] = budget, works["stamp"].max(), 0
-        work["value"] = work["best"] = works["value"].sum() / count
-    return [
-        part._replace(
-            slots=np.flatnonzero(side[:slots] == index).astype(np.uint32),
-            workers=np.flatnonzero(worker_side == index).astype(np.uint32),
-        )
+    Routes stay whole, and the current plan becomes the best.
+    """
+    slots, count, direction = len(problem.crew), len(parts), rng.normal(size=3)
+    sample = problem.nodes[: slots : 1 + slots // SAMPLE]
+    along = np.column_stack([sample["x"], sample["y"], sample["z"]]) @ direction
+    sides = np.empty(slots + len(problem.routes), np.uint8)
+    take_sides(problem, direction, np.quantile(along, np.arange(1, count) / count), sides)
+    shares = [
+        part._replace(slots=members(sides[:slots], index), workers=members(sides[slots:], index))
         for index, part in enumerate(parts)
     ]
+    busy = [part for part in shares if len(part.slots) and len(part.workers)]
+    if not busy:  # all the slots lie on one side and all the workers on another
+        take_sides(problem, direction, np.empty(0), sides)
+        busy = parts[:1]
+
+    works = np.concatenate([part.work for part in parts])
+    for part in parts:
+        work = part.work
+        work["stamp"], work["unkept_count"], work["budget"] = works["stamp"].max(), 0, 0
+        work["setback"] = work["setback"] or works["setback"].max()
+        work["usual_duration"] = works["usual_duration"].max()
+        work["value"] = work["best"] = works["value"].sum() / count
+    # Shares of a nearly spent budget would buy nothing, so then one part gets it all.
+    left = works["budget"].sum()
+    plenty = left > 100 * count * sample["reward"].max()
+    for part in (spenders := busy if plenty else [busy[rng.integers(len(busy))]]):
+        part.work["budget"] = left / len(spenders)
+    return busy
+
+
+def members(sides: NDArray[np.uint8], side: int) -> NDArray[np.uint32]:
+    return np.flatnonzero(sides == side).astype(np.uint32)
+
+
+@entry
+def take_sides(problem: Problem, direction: Floats, cuts: Floats, sides: NDArray[np.uint8]) -> None:
+    """Marks each node with its part, and writes those of the slots, then of the workers."""
+    nodes, slots = problem.nodes, len(problem.crew)
+    for index in range(len(nodes)):
+        node, side = nodes[index], 0
+        along = node.x * direction[0] + node.y * direction[1] + node.z * direction[2]
+        for cut in cuts:
+            side += along > cut
+        node.part, problem.best_next[index] = side, node.next
+    for worker in range(len(problem.routes)):
+        route = problem.routes[worker]
+        sides[slots + worker], route.unkept = nodes[nodes[route.start].next].part, 0
+    for index in range(len(nodes)):
+        node = nodes[index]
+        if node.route != NOWHERE:
+            node.part = sides[slots + node.route]
+        if index < slots:
+            sides[index] = node.part

@@ -5,7 +5,7 @@ stale, and are all made again only when the winning one turns out not to hold.
 """
 
 from assignment.planner import rules
-from assignment.planner.chance import below, uniform
+from assignment.planner.chance import below
 from assignment.planner.compiler import kernel
 from assignment.planner.layout import BLINKS, HUGE, NOWHERE, VECTOR, Part, Problem, Route, Work
 from assignment.planner.routes import insert
@@ -97,13 +97,12 @@ def winning_lane(work: Work) -> int:
 
 
 @kernel
-def recreate(problem: Problem, part: Part, work: Work, disorder: float) -> None:
-    """Inserts lanes until none is worth it. `disorder`, 0 to 1, shuffles who goes first."""
-    for lane in range(work.lanes):
-        work.eagerness[lane] = 1 - disorder * uniform(work)
+def recreate(problem: Problem, part: Part, work: Work) -> None:
+    """Inserts lanes until none is worth it."""
     stale, inserted = True, False
     while work.lanes:
         if stale:
+            # A hopeful first insertion may bring others within reach, so keep them until then.
             renew_bids(problem, work, inserted or work.optimism == 0)
         lane = winning_lane(work)
         if lane < 0:

@@ -1,24 +1,39 @@
-"""Cutting strings of stops out of neighbouring routes (Christiaens and Vanden Berghe, 2020)."""
+"""Breaking up the plan near one place, so that `recreate` can put it together another way.
 
+Strings of stops are cut from neighbouring routes, after Christiaens and Vanden Berghe (2020).
+"""
+
+import numpy as np
+
+from assignment.planner import rules
 from assignment.planner.chance import below, uniform
 from assignment.planner.compiler import kernel
 from assignment.planner.journal import save_route
 from assignment.planner.layout import NOWHERE, Part, Problem, Work
-from assignment.planner.routes import link, release, retime
-from assignment.planner.shortlist import add_gaps_around, add_lane, near_row
+from assignment.planner.routes import insert, link, release, retime
+from assignment.planner.shortlist import add_gap, add_gaps_around, add_lane, drop_lane, near_row
+
+MAX_STRINGS = 3
+STRING, LONG_STRING, TAIL = 4, 10, 12  # the most stops in each
+LONG_STRING_CHANCE = 0.1
+SKIP_CHANCE = 0.1  # of passing over a neighbour, so that the same routes do not always meet
+SECOND_CUT_CHANCE = 0.1  # of cutting a route that is already cut
+GAPS_BESIDE_A_CUT = 3
 
 
 @kernel
-def cut_string(problem: Problem, part: Part, work: Work, stop: int, length: int) -> None:
-    """Removes up to `length` stops in a row, `stop` among them, and shortlists them."""
+def cut_string(
+    problem: Problem, part: Part, work: Work, stop: int, earlier: int, length: int
+) -> None:
+    """Removes `length` stops in a row, from `earlier` before `stop`, and shortlists them."""
     nodes, worker = problem.nodes, problem.nodes[stop].route
     route = problem.routes[worker]
     save_route(problem, part, work, worker)
     origin, target = nodes[stop].prev, stop
-    for _ in range(below(work, length)):
+    for _ in range(earlier):
         if origin != route.start:
             origin, target = nodes[origin].prev, origin
-    # The leg that closes the cut may be too long to pay. Then that stop goes too.
+    # The leg that closes the cut may be too long to pay. Then the stop after it goes too.
     while True:
         release(problem, work, target)
         add_lane(problem, work, target)
@@ -26,42 +41,65 @@ def cut_string(problem: Problem, part: Part, work: Work, stop: int, length: int)
         if (length <= 0 or target == route.end) and link(problem, work, origin, target):
             break
     retime(problem, origin, target)
-    add_gaps_around(problem, work, origin, int(work.k[5]))
+    add_gaps_around(problem, work, origin, GAPS_BESIDE_A_CUT)
 
 
 @kernel
-def stop_at_time(problem: Problem, worker: int, time: float) -> int:
-    """The worker's first stop to end after `time`, else the last, else the route's start."""
-    route = problem.routes[worker]
-    stop = route.start
-    while problem.nodes[stop].next != route.end:
-        stop = problem.nodes[stop].next
-        if problem.nodes[stop].depart > time:
-            break
-    return stop
+def is_stop(problem: Problem, work: Work, node: int) -> bool:
+    """Whether the node is a slot on one of this thread's routes."""
+    found = problem.nodes[node]
+    return found.part == work.part and found.route != NOWHERE and found.task != NOWHERE
 
 
 @kernel
-def can_cut(problem: Problem, work: Work, stop: int) -> bool:
-    node = problem.nodes[stop]
-    return (
-        node.part == work.part
-        and node.route != NOWHERE
-        and problem.routes[node.route].start != stop
-        and (problem.routes[node.route].saved != work.stamp or uniform(work) < work.k[6])
-    )
-
-
-@kernel
-def ruin(problem: Problem, part: Part, work: Work, centre: int, guest: int) -> None:
-    """Cuts a few strings near a node. `guest` is a stop elsewhere that may be cut as well."""
-    strings = 1 + below(work, work.k[0])
-    longest = work.k[1] if uniform(work) > work.k[2] else work.k[3]
+def cut_strings(problem: Problem, part: Part, work: Work, centre: int, guest: int) -> None:
+    """Cuts at the guest, and then at the centre and its neighbours in turn."""
+    strings = 1 + below(work, MAX_STRINGS)
+    longest = LONG_STRING if uniform(work) < LONG_STRING_CHANCE else STRING
     row = near_row(problem, centre)
-    for rank in range(-2, problem.near.shape[1]):
-        stop = centre if rank == -2 else guest if rank == -1 else problem.near[row, rank]
-        if can_cut(problem, work, stop) and (rank < 0 or uniform(work) > work.k[4]):
-            cut_string(problem, part, work, stop, 1 + below(work, longest))
-            strings -= stop != guest or guest == centre
-            if strings <= 0 and (rank >= -1 or guest == centre):
-                return
+    for rank in range(-1 if guest == centre else -2, problem.near.shape[1]):
+        stop = guest if rank == -2 else centre if rank == -1 else problem.near[row, rank]
+        if not is_stop(problem, work, stop) or (rank >= 0 and uniform(work) < SKIP_CHANCE):
+            continue
+        is_cut = problem.routes[problem.nodes[stop].route].saved == work.stamp
+        if is_cut and uniform(work) > SECOND_CUT_CHANCE:
+            continue
+        length = 1 + below(work, longest)
+        cut_string(problem, part, work, stop, below(work, length), length)
+        strings -= rank > -2
+        if not strings:
+            return
+
+
+@kernel
+def swap_tails(problem: Problem, part: Part, work: Work, centre: int) -> None:
+    """Sends the centre's route on along a neighbour's, and that route along the rest of its own.
+
+    Stops that do not fit their new route stay shortlisted.
+    """
+    nodes, rank = problem.nodes, int(problem.near.shape[1] * uniform(work) ** 2)
+    other = problem.near[near_row(problem, centre), rank]
+    if not is_stop(problem, work, other) or nodes[centre].route == NOWHERE:
+        return
+    if nodes[centre].route == nodes[other].route:
+        return
+    if nodes[centre].task != NOWHERE and nodes[other].depart < nodes[centre].depart:
+        centre, other = other, centre
+    if nodes[centre].depart > nodes[other].closes:
+        return
+    heads, split = (np.int64(centre), np.int64(nodes[other].prev)), 0
+    for head in heads:
+        split = work.lanes
+        if is_stop(problem, work, nodes[head].next):
+            cut_string(problem, part, work, nodes[head].next, 0, TAIL)
+    for side in range(2):
+        origin = heads[1 - side]
+        add_gap(problem, work, origin)
+        for lane in range(split if side else 0, work.lanes if side else split):
+            if rules.can_follow(problem, work.node[lane], origin, work.budget):
+                insert(problem, part, work, work.node[lane], origin)
+                origin = work.node[lane]
+                add_gap(problem, work, origin)
+    for lane in range(work.lanes - 1, -1, -1):
+        if nodes[work.node[lane]].route != NOWHERE:
+            drop_lane(work, lane)

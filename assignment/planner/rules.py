@@ -66,7 +66,7 @@ def terms_of(route: Route, first: bool, last: bool) -> Terms:
         route.pace,
         route.spread if first else 0.0,
         route.km_cost,
-        route.stop_cost,
+        route.first_stop_cost if first else route.later_stop_cost,
         route.first_price if first else route.later_price,
         1.0 if first else route.later_share,
         LONGEST_LEG_KM if last else route.max_leg,

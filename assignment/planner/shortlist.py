@@ -3,6 +3,9 @@
 from assignment.planner.compiler import kernel
 from assignment.planner.layout import LANES, MAX_GAPS, NOWHERE, Problem, Work
 
+GAPS_PER_WORKER = 3
+LONGEST_WALK = 64  # the rest of a longer route is reached through the lists of near slots
+
 
 @kernel
 def near_row(problem: Problem, node: int) -> int:
@@ -86,17 +89,22 @@ def has_time_for(problem: Problem, origin: int, slot: int) -> bool:
 
 @kernel
 def add_gaps_of_worker(problem: Problem, work: Work, worker: int, slot: int) -> None:
+    """Adds the first few gaps of a route that have time for the slot, and its last."""
     route = problem.routes[worker]
-    origin, wanted = route.start, 4
-    if problem.nodes[origin].part != work.part:
+    origin, last, wanted = route.start, problem.nodes[route.end].prev, GAPS_PER_WORKER
+    if problem.nodes[origin].part != work.part or route.room <= 0:
         return
-    while wanted and origin != route.end:
+    for _ in range(LONGEST_WALK):
+        if origin == last or not wanted:
+            break
         if problem.nodes[origin].depart > problem.nodes[slot].closes:
             return
         if has_time_for(problem, origin, slot):
             add_gap(problem, work, origin)
             wanted -= 1
         origin = problem.nodes[origin].next
+    if has_time_for(problem, last, slot):
+        add_gap(problem, work, last)
 
 
 @kernel
@@ -105,7 +113,9 @@ def add_gaps_for(problem: Problem, work: Work, slot: int, stops: int, workers: i
     for rank in range(min(stops, problem.near.shape[1])):
         stop = problem.near[slot, rank]
         node = problem.nodes[stop]
-        if node.part == work.part and node.route != NOWHERE:
+        if node.part != work.part or node.route == NOWHERE:
+            continue
+        if problem.routes[node.route].room > 0:
             if has_time_for(problem, stop, slot):
                 add_gap(problem, work, stop)
             if has_time_for(problem, node.prev, slot):

@@ -9,9 +9,14 @@ from assignment.planner.solve import plan
 from assignment.policies import Choice, Turn
 from assignment.pools import Floats, Pools
 from assignment.pricing.market import Market
-from assignment.pricing.spaces import ACTIONS, PRICE_LEVELS
+from assignment.pricing.spaces import PRICE_LEVELS
 from assignment.weights import layer_sizes, read_weights, shipped_weights, version_of
 from learning.networks import mlp
+
+
+def load_weights(network: nn.Module, policy: str, weights: bytes) -> None:
+    tensors = read_weights(policy, weights)
+    network.load_state_dict({name: torch.tensor(part) for name, part in tensors.items()})
 
 
 class PricingPolicy:
@@ -41,10 +46,9 @@ class NetworkPolicy(PricingPolicy):
 
     def __init__(self, weights: bytes | None = None) -> None:
         weights = shipped_weights(self.name) if weights is None else weights
-        tensors = read_weights(self.name, weights)
         self.version = version_of(weights)
         self.network = mlp(layer_sizes(self.name), activation=self.activation)
-        self.network.load_state_dict({name: torch.tensor(part) for name, part in tensors.items()})
+        load_weights(self.network, self.name, weights)
 
     @torch.inference_mode()
     def outputs(self, observation: Floats) -> Floats:
@@ -62,4 +66,4 @@ class DDQNPolicy(NetworkPolicy):
     name, activation = "ddqn", nn.ReLU
 
     def act(self, observation: Floats) -> Floats:
-        return PRICE_LEVELS[self.outputs(observation).argmax()] * np.eye(len(ACTIONS))[1]
+        return PRICE_LEVELS[self.outputs(observation).argmax()]

@@ -4,11 +4,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from assignment.plan import Plan
-from assignment.planner.build import build_problem
-from assignment.planner.pairs import plan_from_pairs
+from assignment.planner.pairs import plan_from_pairs, problem_with
 from assignment.planner.single_stops import single_stop_gains
 from assignment.policies import Choice, Turn
-from assignment.pools import Pools
+from assignment.pools import Pools, no_pairs
 
 MAX_CELLS = 4_000_000  # of the matrix of gains
 
@@ -36,7 +35,7 @@ def match_in_groups(pools: Pools, turn: Turn, cells: int) -> Plan:
     if pools.empty or not len(free):
         return Plan.empty()
     free = free[np.argsort(pools.workers.start[free], kind="stable")]
-    problem = build_problem(pools)
+    problem = problem_with(pools, no_pairs())
     task = problem.nodes["task"][: len(problem.crew)].astype(np.int64)
     taken, size, matches = np.zeros(len(task), bool), max(1, cells // len(task)), []
     for first in range(0, len(free), size):

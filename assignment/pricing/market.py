@@ -50,11 +50,14 @@ class Market:
         remote = remoteness(np.concatenate([sites, crew]), work, blur)
         self.task_km, self.worker_km = remote[: len(tasks)], remote[len(tasks) :]
         self.crew_km = remoteness(sites, crew, blur)
+        self.peer_km = remoteness(crew, crew, 2 * blur)
         self.usual_km = mean(self.task_km)
 
         # A usual leg is shorter than the distance to all work, as the planner picks near tasks.
         self.leg_km = min(0.5 * self.usual_km, 5 * blur)
         self.stop = duration + self.leg_km * self.pace
+        # What a kilometre costs, in usual prizes, if time is worth about half the usual rate.
+        self.km_worth = self.km_cost / self.prize + 0.5 * self.pace / self.stop
         self.shift_left = np.maximum(0, workers.end - pools.ready) / self.stop
         self.slack = np.maximum(0, tasks.closes - now) / self.stop
         self.rates = self.rate_of(tasks, pools.prizes)
@@ -110,35 +113,39 @@ class Market:
 
     def prices(self, action: Floats) -> Prices:
         """All prices fade out with the work arriving: with nothing to wait for, time is free."""
-        pools = self.pools
         weights = ACTION_UNIT * self.load**2 / (0.25 + self.load**2) * np.asarray(action, float)
-        on_worker, (later_price, later_share), on_task = np.split(
+        on_worker, on_route, on_task = np.split(
             weights, [len(WORKER_WEIGHTS), len(WORKER_WEIGHTS) + len(ROUTE_WEIGHTS)]
         )
-        # What a kilometre costs, in usual prizes, if time is worth about half the usual rate.
-        per_km = self.km_cost / self.prize + 0.5 * self.pace / self.stop
-        lasting = saturated(self.shift_left)
-        base, scarcity, ending, busy, remote_worker, fast = on_worker
-        first = (
-            base
-            + scarcity * self.scarcity
-            + ending * 3 * (0.7 - lasting)
-            + busy * 2 * saturated(pools.workers.held / self.stop)
-            + remote_worker * np.tanh(2 * per_km * (self.worker_km - self.usual_km))
-            + fast * np.log(self.pace / pools.pace)
-        )
-        any_task, from_work, from_crew, can_wait, rich = on_task
-        bonus = (
-            any_task
-            + from_work * np.tanh(2 * per_km * (self.task_km - self.usual_km))
-            + from_crew * np.tanh(2 * per_km * (self.crew_km - mean(self.crew_km)))
-            + can_wait * 3 * (saturated(self.slack) - 0.5)
-            + rich * np.tanh(self.rates - 1)
-        )
-        rate = self.prize / self.stop
+        tilt, travel, first_bonus, later_price, later_share = on_route.tolist()
+        price, rate = on_worker @ self.worker_features() + tilt, self.prize / self.stop
         return Prices(
-            bonus=self.prize * bonus,
-            first=rate * first,
-            later=rate * (first + later_price),
+            bonus=self.prize * (on_task @ self.task_features() + tilt),
+            first=rate * price,
+            later=rate * (price + later_price),
             later_share=math.exp(min(2 * later_share, 2)),
+            first_bonus=self.prize * first_bonus,
+            km=self.prize * self.km_worth * travel,
         )
+
+    def worker_features(self) -> Floats:
+        """A row for each of WORKER_WEIGHTS."""
+        pools, apart = self.pools, np.log(self.peer_km / self.worker_km)
+        features = np.ones((len(WORKER_WEIGHTS), len(pools.workers)))
+        features[1] = self.scarcity
+        features[2] = 3 * (0.7 - saturated(self.shift_left))
+        features[3] = 2 * saturated(pools.workers.held / self.stop)
+        features[4] = np.tanh(2 * self.km_worth * (self.worker_km - self.usual_km))
+        features[5] = np.tanh(apart - mean(apart))
+        features[6] = np.tanh(np.log(self.pace / pools.pace))
+        return features
+
+    def task_features(self) -> Floats:
+        """A row for each of TASK_WEIGHTS."""
+        features = [
+            2 * self.km_worth * (self.task_km - self.usual_km),
+            2 * self.km_worth * (self.crew_km - mean(self.crew_km)),
+            3 * (saturated(self.slack) - 0.5),
+            self.rates - 1,
+        ]
+        return np.tanh(features)

@@ -1,5 +1,11 @@
 """What a pricing network sees and what it puts out. Every number is free of units."""
 
+from itertools import product
+
+import numpy as np
+
+from assignment.pools import Floats
+
 OBSERVATIONS = (
     "load",  # work arriving, per hour that the crew has
     "load_trend",  # the last hour's arrivals against the last three hours'
@@ -19,12 +25,41 @@ OBSERVATIONS = (
 )
 
 # Weights on features of a worker, which add up to the price of their time.
-WORKER_WEIGHTS = ("base", "scarcity", "shift_ending", "busy", "remote_worker", "fast")
-# How later stops differ from the first: in the price of time, and in how much they count.
-ROUTE_WEIGHTS = ("later_price", "later_share")
+WORKER_WEIGHTS = (
+    "base",
+    "scarcity",  # the clearing price
+    "shift_ending",
+    "busy",  # with stops already held
+    "remote",  # from where work appears
+    "alone",  # further from other workers than from work
+    "fast",
+)
+ROUTE_WEIGHTS = (
+    "tilt",  # favours quick stops, without making a usual stop any dearer
+    "travel",  # an extra cost per km
+    "first_bonus",  # for setting off, as against waiting
+    "later_price",  # what time costs extra after the first stop
+    "later_share",  # how much stops after the first count
+)
 # Weights on features of a task, which add up to the change in its prize.
-TASK_WEIGHTS = ("any_task", "remote_from_work", "remote_from_crew", "can_wait", "rich")
+TASK_WEIGHTS = ("far_from_work", "far_from_crew", "can_wait", "rich")
 ACTIONS = (*WORKER_WEIGHTS, *ROUTE_WEIGHTS, *TASK_WEIGHTS)
 
-# DDQN's choices: multiples of the simple rule's action.
-PRICE_LEVELS = (0.0, 0.5, 1.0, 1.5)
+
+def action_of(**weights: float) -> Floats:
+    action = np.zeros(len(ACTIONS))
+    action[[ACTIONS.index(name) for name in weights]] = list(weights.values())
+    return action
+
+
+# A simple rule, from which training starts.
+STARTING_RULE = action_of(base=0.6, scarcity=0.6, shift_ending=-0.7, tilt=1, later_share=-1)
+
+# DDQN's choices: the same prices, on a grid.
+PRICE_LEVELS = np.array(
+    [action_of()]
+    + [
+        level * STARTING_RULE + action_of(tilt=tilt)
+        for level, tilt in product((0.5, 1, 1.5, 2), (-1, 0, 1))
+    ]
+)

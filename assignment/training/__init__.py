@@ -1,0 +1,1 @@
+"""Training the pricing networks in the simulator, on synthetic cities."""

@@ -1,0 +1,70 @@
+"""The days that a network is trained on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from assignment.behaviour import Habits
+from assignment.cities import DayShape, day_in, synthetic_city, synthetic_day
+from assignment.effort import Effort
+from assignment.scenario import Scenario
+from assignment.simulator import DAY_SECONDS, PRIVACY_LEVELS, Simulation
+
+# Good prices hardly depend on how hard the planner searches, so training saves on it.
+EFFORT = Effort(share=0.3)
+
+
+@dataclass(frozen=True)
+class Days:
+    """Varied synthetic days, unless one of the fields narrows them."""
+
+    size: tuple[int, int] | None = None  # plain days with that many tasks and workers
+    own: Scenario | None = None  # a publisher's own files, for three days in four
+
+    def start(self, seed: int) -> Simulation:
+        """The same seed gives the same day, with the same noise and the same whims."""
+        rng = np.random.default_rng([seed, 2])
+        if self.size:
+            day = synthetic_day(seed, *self.size)
+            return Simulation(day, privacy="off", seed=seed, effort=EFFORT)
+        own = self.own if rng.random() < 0.75 else None
+        day = varied_day(rng) if own is None else resampled(own, rng)
+        privacy = str(rng.choice(PRIVACY_LEVELS, p=[0.4, 0.1, 0.4, 0.1]))
+        habits = Habits(*rng.uniform(0, [0.15, 0.3])) if rng.random() < 0.2 else Habits()
+        return Simulation(day, privacy=privacy, seed=seed, habits=habits, effort=EFFORT)
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def varied_day(rng: np.random.Generator) -> Scenario:
+    tasks, length = round(log_uniform(rng, 150, 1500)), log_uniform(rng, 0.5, 1.5)
+    window = log_uniform(rng, 0.6, 2)
+    notices = [(0, 0), (0, 120), (2 * 24 * 60, 4 * 24 * 60)]
+    speeds = [(15,), (5,), (5, 15), (5, 15, 30)]
+    shape = DayShape(
+        duration_min=(10 * length, 60 * length),
+        window_min=(30 * window, 120 * window),
+        notice_min=notices[rng.choice(len(notices), p=[0.86, 0.12, 0.02])],
+        value_per_reward=(1.5 - (spread := rng.uniform(0, 0.5)), 1.5 + spread),
+        reward_deviation=rng.uniform(1, 5),
+        shift_hours=(2, rng.uniform(4, 8)),
+        speeds_kmh=speeds[rng.choice(len(speeds), p=[0.5, 0.2, 0.2, 0.1])],
+        cost_per_km=log_uniform(rng, 0.4, 2),
+    )
+    workers = max(3, round(tasks * length / log_uniform(rng, 3, 32)))
+    return day_in(synthetic_city(rng), rng, tasks, workers, shape)
+
+
+def resampled(own: Scenario, rng: np.random.Generator) -> Scenario:
+    """A day around one worker's shift, less some tasks and workers, so that it is not memorised."""
+    tasks, workers = own.tasks, own.workers
+    noon = rng.choice((workers.start + workers.end) / 2)
+    begins, ends = noon - DAY_SECONDS / 2, noon + DAY_SECONDS / 2
+    open_then = (tasks.closes > begins) & (tasks.opens < ends) & (rng.random(len(tasks)) < 0.9)
+    crew = workers[
+        (workers.end > begins) & (workers.start < ends) & (rng.random(len(workers)) < 0.9)
+    ]
+    crew = replace(crew, start=np.maximum(crew.start, begins), end=np.minimum(crew.end, ends))
+    return replace(Scenario.numbered(tasks[open_then], crew), rules=own.rules)

@@ -1,0 +1,190 @@
+"""Training the pricing network with PPO."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from assignment.policies.learned import load_weights
+from assignment.pools import Floats
+from assignment.pricing.spaces import ACTIONS, OBSERVATIONS, STARTING_RULE
+from assignment.training.days import Days
+from assignment.training.episodes import FORESIGHT, Episode, play_episode
+from assignment.training.run import Row, players, replace_file, save_weights
+from assignment.weights import HIDDEN, layer_sizes
+from learning.advantages import estimate_advantages
+from learning.networks import GaussianPolicy, mlp
+from learning.ppo import PPO, Batch, PPOSettings
+
+UPDATE = PPOSettings(
+    policy_rate=2e-4,
+    critic_rate=2e-3,
+    epochs=3,
+    critic_epochs=4,
+    minibatches=2,
+    clip=0.3,
+    entropy_weight=0.002,
+)
+
+
+@dataclass(frozen=True)
+class Training:
+    iterations: int = 300
+    twins: int = 12  # days in an iteration, each played twice
+    spread: float = 0.6  # of the actions, at first
+    gae_lambda: float = 0.6
+    rounds_per_spell: int = 3  # that an update learns from
+    average: float = 0.97  # the weights that are saved are a running average, with this memory
+    seed: int = 0
+    processes: int = 2
+    days: Days = field(default_factory=Days)
+    start: bytes | Floats = field(default_factory=lambda: STARTING_RULE)  # weights, or one action
+
+
+def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterator[list[Row]]:
+    """Yields the learning curves after each iteration, with the weights saved in the folder."""
+    torch.manual_seed(settings.seed)
+    policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=settings.spread)
+    policy.mean = network = QuickOffset(settings.start)
+    learner = PPO(policy, mlp([FORESIGHT, *HIDDEN, 1]), UPDATE)
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(settings.average))
+    curves: list[Row] = []
+    if resume:
+        state = torch.load(folder / "checkpoint.pt", weights_only=True)
+        learner.load_state_dict(state["learner"])
+        averaged.load_state_dict(state["averaged"])
+        curves = state["curves"]
+
+    with players(settings.processes) as play:
+        for iteration in range(len(curves), settings.iterations):
+            rng = np.random.default_rng([settings.seed, iteration])
+            torch.manual_seed(int(rng.integers(2**31)))
+            seeds = rng.integers(2**31, 2**62, settings.twins).tolist()
+
+            # Collect. One day in the batch is also played with no prices, for the curves.
+            twins = list(play(partial(play_twins, settings.days, policy), seeds))
+            gain = gain_over_no_prices(settings.days, averaged.module, seeds[0])
+
+            # Estimate advantages, and update.
+            batch = batch_of(twins, learner, settings, rng)
+            report = learner.update(batch, rate_scale=1 - 0.8 * iteration / settings.iterations)
+            averaged.update_parameters(policy.mean)
+
+            # Log.
+            days = 2 * (settings.twins + 1) * (iteration + 1)
+            curves.append({"days": days, "gain_percent": gain, **vars(report)})
+            state = {
+                "learner": learner.state_dict(),
+                "averaged": averaged.state_dict(),
+                "curves": curves,
+            }
+            replace_file(folder / "checkpoint.pt", partial(torch.save, state))
+            save_weights(averaged.module.folded(), folder / "ppo.safetensors")
+            yield curves
+
+
+class QuickOffset(nn.Module):
+    """The policy's network, with the part of the action that ignores the state learned faster.
+
+    Every day says something about that part. At the same rate, the rest would fit the days' luck.
+    """
+
+    SPEED = 40
+
+    def __init__(self, start: bytes | Floats) -> None:
+        super().__init__()
+        self.network = mlp(layer_sizes("ppo"), output_gain=0.01)
+        self.offset = nn.Parameter(torch.zeros(len(ACTIONS)))
+        if isinstance(start, bytes):
+            load_weights(self.network, "ppo", start)
+        else:
+            self.offset.data = torch.tensor(start / self.SPEED, dtype=torch.float32)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.network(observations) + self.SPEED * self.offset
+
+    def folded(self) -> nn.Module:
+        """The same function as a plain network, which is what a file of weights holds."""
+        network = copy.deepcopy(self.network)
+        network.state_dict()[f"{len(network) - 1}.bias"] += self.SPEED * self.offset.detach()
+        return network
+
+
+@torch.inference_mode()
+def mean_action(network: nn.Module, observation: Floats) -> Floats:
+    return network(torch.from_numpy(observation).float()).numpy()
+
+
+def gain_over_no_prices(days: Days, network: nn.Module, seed: int) -> float:
+    priced = play_episode(days.start(seed), lambda _, seen: mean_action(network, seen))
+    plain = play_episode(days.start(seed), lambda *_: np.zeros(len(ACTIONS)))
+    return 100 * (priced.objective - plain.objective) / max(1e-9, plain.objective)
+
+
+def play_twins(days: Days, policy: GaussianPolicy, seed: int) -> tuple[Floats, Episode, Episode]:
+    """Plays a day with some noise on each spell's actions, and again with the opposite noise."""
+    spread = policy.log_std.detach().exp().numpy()
+    noise = spread * np.random.default_rng([seed, 3]).normal(size=(32, len(ACTIONS)))
+
+    def play(sign: int) -> Episode:
+        return play_episode(
+            days.start(seed),
+            lambda spell, seen: mean_action(policy.mean, seen) + sign * noise[spell],
+        )
+
+    return noise, play(1), play(-1)
+
+
+@torch.no_grad()
+def batch_of(
+    twins: list[tuple[Floats, Episode, Episode]],
+    learner: PPO,
+    settings: Training,
+    rng: np.random.Generator,
+) -> Batch:
+    """A spell's advantage is taken against its twin's, which cancels most of the day's luck."""
+    parts = []
+    for noise, *episodes in twins:
+        estimates = [
+            estimate_advantages(
+                episode.rewards,
+                learner.critic(torch.tensor(episode.foresight).float())[:, 0].numpy(),
+                discount=0.8,
+                gae_lambda=settings.gae_lambda,
+            )
+            for episode in episodes
+        ]
+        # Luck weighs less in a larger day, so a larger day is trusted more.
+        lead = (estimates[0][0] - estimates[1][0]) * np.sqrt(
+            episodes[0].visits + episodes[1].visits
+        )
+        for sign, episode, (_, returns) in zip((1, -1), episodes, estimates, strict=True):
+            for spell in np.unique(episode.spell):
+                for row in rng.choice(
+                    np.flatnonzero(episode.spell == spell), settings.rounds_per_spell
+                ):
+                    parts.append(
+                        (
+                            episode.observations[row],
+                            sign * noise[spell],
+                            sign * lead[spell],
+                            returns[spell],
+                            episode.foresight[spell],
+                        )
+                    )
+    if not parts:
+        raise ValueError("nothing to learn from: no task is open while a worker is on shift")
+    observations, noises, advantages, targets, foresight = (
+        torch.tensor(np.array(column), dtype=torch.float32) for column in zip(*parts, strict=True)
+    )
+    distribution = learner.policy(observations)
+    actions = distribution.mean + noises
+    return Batch(
+        observations, actions, distribution.log_prob(actions), advantages, targets, (foresight,)
+    )
