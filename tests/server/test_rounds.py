@@ -10,6 +10,7 @@ from crowdveil.campaigns.signals import nudge
 from crowdveil.dispatch import jobs, offers, rounds, schedule
 from crowdveil.dispatch.models import Lease, Offer, Round
 from crowdveil.dispatch.rounds import run_round
+from privacy.posterior import ARRIVAL_MARGIN, GRACE_SECONDS
 from tests.server.books import assert_books_balance
 from tests.server.factories import (
     LAT,
@@ -61,7 +62,7 @@ def test_a_round_makes_an_appointed_offer_and_records_itself(campaign):
     offer = Offer.objects.get()
     assert (offer.task, offer.worker, offer.reward, offer.round) == (task, worker, 5, record)
     kilometres = (offer.starts_at - offer.set_off_at).total_seconds() / 3600 * 14
-    assert kilometres >= 1 + 2.82 * 0.25
+    assert kilometres >= 1 + ARRIVAL_MARGIN * 0.25 + GRACE_SECONDS / 3600 * 14 - 0.01
     assert offer.appointed
     assert offer.opens_at == offer.starts_at
     record = fresh(record)

@@ -27,6 +27,7 @@ from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.models.tasks import OFFERABLE
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.shifts import VISITED
+from privacy.posterior import GRACE_SECONDS
 from privacy.sampler import PRESETS
 
 Table = dict[str, NDArray[Any]]
@@ -96,10 +97,11 @@ def _rows(id_pairs: Ints, worker_ids: Ints, task_ids: Ints) -> Ints:
 
 def _rules(campaign: Campaign) -> Rules:
     if not campaign.paid:
-        return Rules(paid=False, detour=campaign.detour)
+        return Rules(paid=False, detour=campaign.detour, grace=GRACE_SECONDS)
     left = campaign.budget_left
     return Rules(
         detour=campaign.detour,
+        grace=GRACE_SECONDS,
         queue_cost=float(campaign.queue_cost),
         min_pay=float(campaign.min_pay),
         publisher_weight=campaign.publisher_weight,
