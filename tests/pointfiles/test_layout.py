@@ -64,6 +64,11 @@ def test_a_little_utf8_is_never_taken_for_another_encoding(name):
     assert clean(lines(HEADER, f"{name},1.5,2.5")).names == [name]
 
 
+def test_degree_signs_as_typed_in_brazil_survive_cp1252():
+    rows = (f"São José {n};23º{n + 10}'12''S;46º3'{n}''W" for n in range(30))
+    assert len(clean(lines("Estação;Latitude;Longitude", *rows).encode("cp1252"))) == 30
+
+
 def test_a_guessed_encoding_is_told_and_can_be_corrected():
     data = lines(HEADER, "Łódź,51.75925,19.45598").encode("cp1250")
     assert "encoding" in " ".join(read(data)[1].notes)

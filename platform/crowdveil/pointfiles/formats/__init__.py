@@ -80,6 +80,7 @@ def read_table(data: bytes, fields: Sequence[Field], answers: Answers | None = N
 
 def detect_encoding(data: bytes) -> str:
     allowed = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+    allowed.remove("cp1257")  # Western text with degree signs is often taken for it
     found = detect(data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False)
     return found["encoding"] or "utf-8"
 

@@ -1,5 +1,6 @@
 """Finds the table on a sheet: its header, and its rows among titles, notes and totals."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -149,7 +150,9 @@ def is_total(columns: Columns, start: int, row: int) -> bool:
         return True
     for column in columns:
         values = plain_floats([cell.replace(",", ".") for cell in column[start : row + 1] if cell])
-        if values is not None and len(values) > 2 and 0 < values[-1] == round(values[:-1].sum(), 6):
+        if values is None or len(values) < 3 or not values[-1]:
+            continue
+        if math.isclose(values[-1], values[:-1].sum(), rel_tol=1e-3):  # it may have been rounded
             return True
     return False
 

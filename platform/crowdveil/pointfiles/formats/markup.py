@@ -41,6 +41,8 @@ def read_markup(text: str, fields: Sequence[Field]) -> Table:
             raise FileError("The KML only links to a map on the web. Export the map's own data.")
         raise FileError("The file holds no placemarks or waypoints.")
     table = found[0].table(fields)
+    if table.noun in (NOUNS["rtept"], NOUNS["trkpt"]):
+        table.notes.append(f"There are no waypoints, so each {table.noun} is a place.")
     table.notes += [f"Left out {other.count:,} {other.noun}s." for other in found[1:]]
     return table
 
