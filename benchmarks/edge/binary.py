@@ -87,8 +87,10 @@ def comparison(bench: Bench) -> None:
     bench.target("and is within 10% of the optimum", f"{gap:.1%} in its worst run", gap <= 0.1)
 
     with bench.plot("edge-binary", columns=2) as (by_users, by_speed):
-        for name in [*learned.LEARNERS, "surcharge", "greedy", "random", "all-local"]:
-            style = {"label": name, "marker": ".", "linestyle": "-" if name != "ddqn" else "--"}
+        # The learners' lines coincide, so their markers must tell them apart.
+        shown = [*learned.LEARNERS, "surcharge", "greedy", "all-local"]
+        for name, marker in zip(shown, "ox+...", strict=True):
+            style = {"label": name, "marker": marker, "fillstyle": "none", "linewidth": 1}
             by_users.plot(USERS, [cost[f"{users} users"][name] for users in USERS], **style)
             delays = [[queue.delay for queue in queues[f"{ghz} GHz"][name]] for ghz in GIGAHERTZ]
             by_speed.plot(GIGAHERTZ, 1000 * np.mean(delays, axis=(1, 2)) / 20, **style)

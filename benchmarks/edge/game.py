@@ -27,9 +27,9 @@ def random_game(rng: np.random.Generator, users: int, spread: float) -> Game:
 def timed(solve: Callable[[Game], Floats], game: Game, repeats: int) -> tuple[float, Floats]:
     seconds = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = time.process_time()
         uploads = solve(game)
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
     return statistics.median(seconds), uploads
 
 
@@ -48,7 +48,7 @@ def speed(bench: Bench) -> None:
         times = f"{exact * 1e6:.0f} µs", f"{turns * 1e3:.1f} ms", f"{ratios[-1]:,.0f}×"
         rows.append([name, *times, f"{seconds * 1e3:.0f} ms"])
     header = ["Users", "nash, 1,000", "best-response, 1,000", "Ratio", "nash, 1,000,000"]
-    bench.table("Time to the equilibrium", header, rows)
+    bench.table("CPU time to the equilibrium", header, rows)
     bench.target("A million users in under 1 s", f"{slowest:.3f} s at worst", slowest < 1)
     bench.target("None of them gains over 1e-9 by deviating", f"{gain:.0e}", gain <= 1e-9)
     bench.target(

@@ -120,12 +120,15 @@ def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> 
     return [phone + packing, edge, len(data), 1, exact == whole, quantised.label == whole.label]
 
 
-def measure_cuts(bench: Bench, network: ExitNetwork) -> Measured:
-    every_cut, rows = range(len(network.blocks) + 1), []
-    for photo in bench.progress(list(cifar(bench, "test").pixels), "Splitting"):
-        whole = network.finish(photo)
-        rows.append([run_split(network, photo, cut, whole) for cut in every_cut])
-    return Measured(*np.mean(rows, axis=0).T)
+def measure_cuts(bench: Bench, network: ExitNetwork) -> tuple[Floats, Measured]:
+    """Predicted stage times and measured cuts, in turns, since a machine's speed drifts."""
+    every_cut, predictions, rows = range(len(network.blocks) + 1), [], []
+    for photos in bench.progress(np.array_split(cifar(bench, "test").pixels, 30), "Splitting"):
+        predictions.append(calibrate(network))
+        for photo in photos:
+            whole = network.finish(photo)
+            rows.append([run_split(network, photo, cut, whole) for cut in every_cut])
+    return np.mean(predictions, axis=0), Measured(*np.mean(rows, axis=0).T)
 
 
 def held_out_error(bench: Bench, network: ExitNetwork) -> None:
@@ -150,8 +153,7 @@ def cuts(bench: Bench) -> None:
         [np.percentile(bits_per_second(bench, name), PERCENTILES) / 8 for name in NETWORKS]
     )
     held_out_error(bench, network)
-    predicted = np.array(calibrate(network))
-    measured = measure_cuts(bench, network)
+    predicted, measured = measure_cuts(bench, network)
     sizes = [wire.packed_size(shape) for shape in card.shapes]
 
     def choose(slowdown: float, bandwidth: float) -> int:
@@ -166,12 +168,12 @@ def cuts(bench: Bench) -> None:
         regret = (got / latencies.min(axis=1)).max() - 1
         worst = max(worst, regret)
         counts = " / ".join(map(str, np.bincount(chosen, minlength=len(sizes) + 1)))
-        means = (
-            f"{1e3 * column.mean():.1f}" for column in (got, latencies[:, -1], latencies[:, 0])
+        medians = (
+            f"{1e3 * np.median(column):.1f}" for column in (got, latencies[:, -1], latencies[:, 0])
         )
-        rows.append([f"{slowdown}×", counts, f"{regret:.1%}", *means])
+        rows.append([f"{slowdown}×", counts, f"{regret:.1%}", *medians])
     header = ["Phone slower by", "Times each cut is chosen", "Worst excess over the best cut"]
-    header += ["Chosen (ms)", "All on the phone", "All on the edge"]
+    header += ["Chosen, median (ms)", "All on the phone", "All on the edge"]
     bench.table(f"Cuts at {len(bandwidths)} bandwidths, the traces' percentiles", header, rows)
 
     exact, quantised = measured.exact_agreement.min(), measured.quantised_agreement.min()
@@ -187,9 +189,13 @@ def plot_cuts(bench: Bench, measured: Measured, choose: Callable[[float, float],
     with bench.plot("edge-cuts", columns=2) as axes:
         for panel, slowdown in zip(axes, SLOWDOWNS[1:], strict=True):
             latencies = 1e3 * np.array([measured.latencies(slowdown, rate) for rate in bandwidths])
-            panel.loglog(megabits, latencies, label=[f"cut {k}" for k in range(len(measured.edge))])
+            panel.semilogx(
+                megabits, latencies, label=[f"cut {k}" for k in range(len(measured.edge))]
+            )
             chosen = latencies[np.arange(40), [choose(slowdown, rate) for rate in bandwidths]]
             panel.plot(megabits, chosen, "k.", markersize=4, label="chosen")
             panel.set(title=f"Phone {slowdown}× slower than the edge", xlabel="Mbit/s")
+            panel.set_ylim(0, 2 * latencies[0, -1])
+            panel.xaxis.set_major_formatter("{x:g}")
         axes[0].set_ylabel("mean latency (ms)")
         axes[0].legend()

@@ -20,12 +20,14 @@ from offloading.columns import Bools
 
 LEARNERS = ("perddqn", "ddqn", "ddpg")
 SETTINGS = DQNSettings(
+    hidden=(96, 96),
     rate=(2e-3, 2e-5),
     exploration=(0.3, 0.05),
+    schedule=16_000,
     discount=1,
     memory=100_000,
-    batch=128,
-    schedule=16000,
+    batch=256,
+    target_every=50,
 )
 
 

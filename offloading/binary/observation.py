@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from offloading.binary.problem import Queue
+from offloading.binary.problem import Jobs, Queue
 from offloading.columns import SMALLEST, Floats
 
-FEATURES = 19
+FEATURES = 27
+NEXT = 3  # jobs that are shown one by one
 HORIZON = 30  # jobs looked ahead to, which keeps a slot's time linear in its jobs
 
 
@@ -34,14 +35,14 @@ class Observer:
         features[8] = min(queue.remaining - 1, HORIZON) / 10
         features[9] = 1 / queue.jobs.servers
         if self.look_ahead:
-            features[10:] = self.those_behind()
+            later = queue.jobs[:, queue.turn + 1 : queue.turn + 1 + HORIZON]
+            features[10:] = [*self.worth_to(later), *self.urgency_of(later), *self.next_of(later)]
         # Linear near zero and logarithmic beyond, so that no extreme job swamps the network.
         return np.arcsinh(features.T.clip(-100, 100)).astype(np.float32)
 
-    def those_behind(self) -> list[Floats]:
+    def worth_to(self, later: Jobs) -> list[Floats]:
         """What the edge is worth to the slot's later jobs, now and as its queue grows."""
         queue, unit = self.queue, self.unit[:, None]
-        later = queue.jobs[:, queue.turn + 1 : queue.turn + 1 + HORIZON]
         local_cost = later.local_cost()
 
         def savings(server_free: Floats) -> Floats:
@@ -67,3 +68,18 @@ class Observer:
             (at_once > 2) / 2,
         ]
         return [feature.sum(axis=1) for feature in summed]
+
+    def urgency_of(self, later: Jobs) -> list[Floats]:
+        """Of the jobs that would be late on their phones: their work, and the least slack."""
+        needy, unit = later.local_time > later.deadline, self.unit[:, None]
+        now = self.queue.free.mean(axis=1, keepdims=True)
+        slack = (later.deadline - later.edge_time - now) / unit
+        least = slack.min(axis=1, initial=3, where=needy & (slack > 0))
+        return [(needy * later.edge_time / unit).sum(axis=1), least]
+
+    def next_of(self, later: Jobs) -> Floats:
+        """The saving and the work of each of the next few."""
+        jobs, shown = later[:, :NEXT], np.zeros((2, NEXT, len(self.unit)))
+        saving = np.maximum(jobs.local_cost() - jobs.offload_cost(self.queue.free[:, :1]), 0)
+        shown[:, : len(jobs)] = saving.T, jobs.edge_time.T
+        return shown.reshape(2 * NEXT, -1) / self.unit

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import unicodedata
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ MAX_LABELS = 1000
 MAX_LABEL_LENGTH = 100
 SIDES = range(32, 225)
 WIDTHS = range(1, 17)
+UNREADABLE = SafetensorError, LookupError, TypeError, ValueError, OverflowError, RecursionError
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Card:
         check_labels(self.labels)
         stages, sizes = len(self.shapes), [size for shape in self.shapes for size in shape]
         if not (
-            all(type(size) is int and 0 < size <= 1024 for size in [self.width, *sizes])
+            type(self.labels) is list
+            and all(type(label) is str for label in self.labels)
+            and all(type(size) is int and 0 < size <= 1024 for size in [self.width, *sizes])
             and all(len(shape) == 3 for shape in self.shapes)
             and self.width in WIDTHS
             and self.side in SIDES
@@ -51,8 +55,10 @@ def check_labels(labels: list[str]) -> None:
     if not 2 <= len(labels) <= MAX_LABELS:
         raise ValueError(f"a model needs 2 to {MAX_LABELS} labels, not {len(labels)}")
     for label in labels:
-        if not (isinstance(label, str) and label.isprintable() and len(label) <= MAX_LABEL_LENGTH):
-            raise ValueError(f"a label must be text of at most {MAX_LABEL_LENGTH} characters")
+        if len(label) > MAX_LABEL_LENGTH or {"Cc", "Cs"} & set(map(unicodedata.category, label)):
+            raise ValueError(
+                f"the label {label[:40]!r} is not plain text of up to {MAX_LABEL_LENGTH} characters"
+            )
 
 
 def write_model(card: Card, weights: dict[str, NDArray]) -> bytes:
@@ -66,7 +72,7 @@ def read_model(data: bytes) -> tuple[Card, dict[str, NDArray]]:
     try:
         weights = safetensors.numpy.load(data)
         card = Card(**json.loads(weights.pop("card").tobytes()))
-    except (SafetensorError, LookupError, TypeError, RecursionError, json.JSONDecodeError) as error:
+    except UNREADABLE as error:
         raise ValueError("this is not a model file written by train-exits") from error
     if not all(np.isfinite(values).all() for values in weights.values()):
         raise ValueError("the model's weights are not all finite numbers")

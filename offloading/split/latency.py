@@ -3,9 +3,11 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,37 +46,38 @@ def describe(stage: int, module: nn.Module, inputs: Tensor, outputs: Tensor) -> 
     return Layer(stage, type(module).__name__, operations, inputs.numel(), outputs.numel(), weights)
 
 
-@torch.inference_mode()
-def profile(network: ExitNetwork, repeats: int = 20) -> list[Layer]:
-    """Times the layers where they run, so that each finds the caches as the last one left them.
+def trace(network: ExitNetwork) -> list[tuple[Layer, Callable[[], object]]]:
+    """The layers that one input passes through, each with a way to make that call again."""
+    calls: list[tuple[Layer, Callable[[], object]]] = []
+    stage = 0
 
-    A layer's time runs from the end of the last one, so it includes the calls in between.
-    """
-    layers: list[Layer] = []
-    stage = call = 0
-    started = 0.0
+    def record(module: nn.Module, inputs: tuple[Tensor, ...], named: dict, outputs: Any) -> None:
+        result = outputs[0] if isinstance(outputs, tuple) else outputs
+        calls.append(
+            (describe(stage, module, inputs[0], result), partial(module, *inputs, **named))
+        )
 
-    def record(module: nn.Module, inputs: tuple[Tensor, ...], outputs: object) -> None:
-        nonlocal call, started
-        seconds = time.perf_counter() - started
-        if call == len(layers):
-            result = outputs[0] if isinstance(outputs, tuple) else outputs
-            layers.append(describe(stage, module, inputs[0], torch.as_tensor(result)))
-        layers[call].timings.append(seconds)
-        call += 1
-        started = time.perf_counter()
-
-    example = torch.rand(1, *network.shapes[0])
     with ExitStack() as hooks:
         for module in network.modules():
             if not list(module.children()):
-                hooks.enter_context(module.register_forward_hook(record))
-        for _ in range(repeats):
-            activations, call, started = example, 0, time.perf_counter()
-            for stage in range(len(network.blocks)):
-                activations = network.blocks[stage](activations)
-                network.entropy(network.heads[stage](activations))
-    return layers
+                hooks.enter_context(module.register_forward_hook(record, with_kwargs=True))
+        activations = torch.rand(1, *network.shapes[0])
+        for stage in range(len(network.blocks)):
+            activations = network.blocks[stage](activations)
+            network.entropy(network.heads[stage](activations))
+    return calls
+
+
+@torch.inference_mode()
+def profile(network: ExitNetwork, repeats: int = 20) -> list[Layer]:
+    """Times the layers in their order, so that each finds the caches as it would in use."""
+    calls = trace(network)
+    for _ in range(repeats):
+        for layer, call in calls:
+            started = time.perf_counter()
+            call()
+            layer.timings.append(time.perf_counter() - started)
+    return [layer for layer, _ in calls]
 
 
 class LatencyModel:

@@ -31,7 +31,7 @@ def train_model(
     train_jointly(network, photos.pixels[~held], photos.labels[~held], settings, progress)
 
     entropies, correct = judge_heads(network, photos.pixels[held], photos.labels[held])
-    layers = profile(network, repeats=1)
+    layers = profile(network, repeats=0)
     # Operations, not seconds: they hold on every phone, and a seed gives one result.
     costs = np.array(per_stage(layers, [layer.operations for layer in layers]))
     thresholds = choose_thresholds(entropies, correct, costs, max_loss)

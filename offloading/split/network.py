@@ -51,12 +51,14 @@ class ExitNetwork(nn.Module):
     @torch.inference_mode()
     def run(
         self, values: NDArray, start: int = 0, stop: int | None = None, last: int | None = None
-    ) -> Answer | NDArray[np.float32]:
+    ) -> Answer | NDArray:
         """Runs one input through the stages from `start` up to `stop`.
 
         Returns the answer if a head gave one, or else the activations to resume from at `stop`.
         Stage `last` answers however unsure it is.
         """
+        if stop == start:
+            return values
         last = len(self.blocks) - 1 if last is None else last
         activations = torch.from_numpy(np.array(values[None], np.float32, order="C"))
         for stage in range(start, len(self.blocks) if stop is None else stop):

@@ -29,7 +29,8 @@ def choose_thresholds(
     for thresholds in candidates(entropies[:-1]):
         exits = exits_taken(entropies, thresholds)
         lost = correct[-1].astype(float) - correct[exits, inputs]
-        bound = lost.mean() + MARGIN * lost.std() / math.sqrt(len(inputs))
+        # One loss more than was seen, or a handful of inputs with none would pass for certainty.
+        bound = lost.mean() + MARGIN * math.sqrt(lost.var() * len(inputs) + 1) / len(inputs)
         if bound <= max_loss and (cost := cost_of_exit[exits].mean()) < least:
             best, least = thresholds, cost
     return best

@@ -21,8 +21,10 @@ def pack(values: NDArray, *, quantise: bool = True) -> bytes:
     values = np.ascontiguousarray(values)
     if not quantise:
         return safetensors.numpy.save({"values": values.astype(np.float32)})
-    low, high = (0, 255) if values.dtype == np.uint8 else (values.min(), values.max())
-    steps = np.rint((values - low) / ((high - low) or 1) * 255).astype(np.uint8)
+    steps, low, high = values, 0, 255
+    if values.dtype != np.uint8:
+        low, high = values.min(), values.max()
+        steps = np.rint((values - low) / ((high - low) or 1) * 255).astype(np.uint8)
     return safetensors.numpy.save({"values": steps, "range": np.array([low, high], np.float32)})
 
 

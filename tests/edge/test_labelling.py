@@ -171,3 +171,7 @@ def test_weights_that_do_not_fit_are_reported_and_never_reach_phones(node):
     nodes.set_model(node=node, data=write_model(replace(CARD, width=2), WEIGHTS))
     assert "do not fit" in Classifier.objects.get().error
     assert Visitor(node.campaign).label() is None
+
+
+def test_a_campaign_with_no_node_labels_nothing(campaign):
+    assert Visitor(campaign).label() is None

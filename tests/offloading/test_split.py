@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from torch import nn
 
+from crowdveil.demo.scenes import MODEL
 from offloading.split import wire
+from offloading.split.card import read_model
 from offloading.split.cuts import Stages, best_cut, best_exit, cut_latencies
 from offloading.split.latency import LatencyModel, Layer, calibrate, profile
 from offloading.split.network import Answer, ExitNetwork, photo_blocks
@@ -181,3 +183,28 @@ def with_header(header, body=b""):
 def test_a_malformed_tensor_is_refused(data, message):
     with pytest.raises(ValueError, match=message):
         wire.unpack(data, [4])
+
+
+def test_a_few_validation_inputs_are_no_ground_for_exiting_early():
+    entropies, correct = np.random.default_rng(0).random((2, 20)), np.ones((2, 20), bool)
+    assert choose_thresholds(entropies, correct, np.ones(2), max_loss=0.01) == [0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"labels": {"a": 1, "b": 2}},
+        {"labels": ["a", "b\0"]},
+        {"labels": [["a"], ["b"]]},
+        {"width": 10**6},
+        {"shapes": []},
+        {"reach": [1, 2, 3]},
+        {"thresholds": [10**400, 0]},
+        {"extra": 1},
+    ],
+)
+def test_a_model_with_an_impossible_card_is_refused(change):
+    card, weights = read_model(MODEL.read_bytes())
+    text = np.frombuffer(json.dumps(vars(card) | change).encode(), np.uint8)
+    with pytest.raises(ValueError, match="not a model file"):
+        read_model(safetensors.numpy.save(weights | {"card": text}))

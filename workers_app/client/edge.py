@@ -54,7 +54,13 @@ class EdgeClient:
 
     def prepare(self) -> bool:
         """Fetches the node's model if it is new, for use with no signal too. True if it has one."""
-        node = self._phone.request("GET", "edge")
+        try:
+            node = self._phone.request("GET", "edge", timeout=self._patience)
+        except RefusedError as refusal:
+            if refusal.code != "not_found":
+                raise
+            self._model = None
+            return False
         self._patience = node["patience_seconds"]
         if node["version"] is None:
             self._model = None
@@ -73,6 +79,8 @@ class EdgeClient:
             "bandwidth_kbps": bandwidth_step(kbps),
             "local_ms": duration_step(local_seconds),
         }
+        if not job["bandwidth_kbps"]:
+            return 0
         path = _job_path(reading_id, field)
         decided = self._send_and_wait(path, path, lambda job: job["state"] != "waiting", json=job)
         return (decided and decided["allowance"]) or 0
@@ -98,7 +106,7 @@ class EdgeClient:
     def _run(self, model: Model, path: str, pixels: NDArray, cut: int) -> Labelled:
         from offloading.split.network import Answer
 
-        outcome = model.network.run(pixels, stop=cut) if cut else pixels
+        outcome = model.network.run(pixels, stop=cut)
         if not isinstance(outcome, Answer):
             if label := self._finish_on_node(model, path, outcome, cut):
                 return Labelled(label, cut, on_phone=False, stored=True)

@@ -13,6 +13,7 @@ from offloading.game.problem import Game
 from offloading.solvers import GAME
 
 COLUMNS = ("data", "bandwidth", "transmit_cost", "local_cost", "weight", "local_speed")
+FIELDS = [Field(name, required=True, low=0, money=name.endswith("cost")) for name in COLUMNS]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    ids, columns = read_columns(args.users, [Field(name, required=True, low=0) for name in COLUMNS])
+    ids, columns = read_columns(args.users, FIELDS)
     try:
         game = Game.of(args.capacity, **columns)
     except ColumnError as error:

@@ -11,7 +11,7 @@ from crowdveil.edge.sweep import sweep
 SWEEP_SECONDS = 5
 
 
-@shared_task(soft_time_limit=20, time_limit=30)  # a plug-in may hang
+@shared_task(soft_time_limit=15, time_limit=20)  # a plug-in may hang
 def solve_slot(node_id: int) -> None:
     if node := Node.objects.filter(pk=node_id).first():
         slots.solve_slot(node)
