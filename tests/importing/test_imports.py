@@ -176,3 +176,14 @@ def test_queries_do_not_grow_with_the_rows(api, client, campaign):
 
     queries(1)
     assert queries(2) == queries(1200)
+
+
+def test_an_unpaid_campaign_shows_and_stores_no_money(api, client, campaign):
+    campaign.paid = False
+    campaign.save()
+    draft = upload(api, "lat,lon,reward\n1.5,2.5,4")
+    page = client.get(reverse("dashboard:import", args=[campaign.pk, draft["id"]])).text
+    assert "1 task at 1 site" in page
+    assert "EUR" not in page
+    confirm(api, draft)
+    assert campaign.tasks.get().reward == 0
