@@ -12,6 +12,7 @@ from assignment.simulator import DAY_SECONDS, PRIVACY_LEVELS, Simulation
 
 # Good prices hardly depend on how hard the planner searches, so training saves on it.
 EFFORT = Effort(share=0.3)
+OWN_SHARE = 0.75  # the rest stay synthetic, so that fine-tuning forgets nothing
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Days:
     """Varied synthetic days, unless one of the fields narrows them."""
 
     size: tuple[int, int] | None = None  # plain days with that many tasks and workers
-    own: Scenario | None = None  # a publisher's own files, for three days in four
+    own: Scenario | None = None  # a publisher's own files
 
     def start(self, seed: int) -> Simulation:
         """The same seed gives the same day, with the same noise and the same whims."""
@@ -27,7 +28,7 @@ class Days:
         if self.size:
             day = synthetic_day(seed, *self.size)
             return Simulation(day, privacy="off", seed=seed, effort=EFFORT)
-        own = self.own if rng.random() < 0.75 else None
+        own = self.own if rng.random() < OWN_SHARE else None
         day = varied_day(rng) if own is None else resampled(own, rng)
         privacy = str(rng.choice(PRIVACY_LEVELS, p=[0.4, 0.1, 0.4, 0.1]))
         habits = Habits(*rng.uniform(0, [0.15, 0.3])) if rng.random() < 0.2 else Habits()

@@ -32,6 +32,10 @@ class Episode:
     objective: float
     visits: int
 
+    def gain_over(self, other: "Episode") -> float:
+        """In percent."""
+        return 100 * (self.objective - other.objective) / max(1e-9, other.objective)
+
 
 class Steered(PricingPolicy):
     def __init__(self, actor: Actor) -> None:
@@ -71,7 +75,7 @@ def play_episode(simulation: Simulation, actor: Actor) -> Episode:
         np.reshape(foresight, (-1, FORESIGHT)),
         np.array(policy.spells, int),
         np.reshape(policy.observations, (-1, len(OBSERVATIONS))),
-        simulation.objective,
+        float(simulation.objective),
         len(simulation.visits),
     )
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +12,10 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from assignment.policies.learned import load_weights
 from assignment.pools import Floats
-from assignment.pricing.spaces import ACTIONS, OBSERVATIONS, STARTING_RULE
+from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
 from assignment.training.days import Days
 from assignment.training.episodes import FORESIGHT, Episode, play_episode
-from assignment.training.run import Row, players, replace_file, save_weights
+from assignment.training.run import Row, Training, players, replace_file, save_weights
 from assignment.weights import HIDDEN, layer_sizes
 from learning.advantages import estimate_advantages
 from learning.networks import GaussianPolicy, mlp
@@ -31,29 +30,19 @@ UPDATE = PPOSettings(
     clip=0.3,
     entropy_weight=0.002,
 )
-
-
-@dataclass(frozen=True)
-class Training:
-    iterations: int = 300
-    twins: int = 12  # days in an iteration, each played twice
-    spread: float = 0.6  # of the actions, at first
-    gae_lambda: float = 0.6
-    rounds_per_spell: int = 3  # that an update learns from
-    average: float = 0.97  # the weights that are saved are a running average, with this memory
-    seed: int = 0
-    processes: int = 2
-    days: Days = field(default_factory=Days)
-    start: bytes | Floats = field(default_factory=lambda: STARTING_RULE)  # weights, or one action
+SPREAD = 0.6  # of the actions, at first
+DISCOUNT, GAE_LAMBDA = 0.8, 0.6  # per spell
+ROUNDS_PER_SPELL = 3  # that an update learns from
+MEMORY = 0.97  # the weights that are saved are a running average, which smooths out the days' luck
 
 
 def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterator[list[Row]]:
     """Yields the learning curves after each iteration, with the weights saved in the folder."""
     torch.manual_seed(settings.seed)
-    policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=settings.spread)
+    policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=SPREAD)
     policy.mean = network = QuickOffset(settings.start)
     learner = PPO(policy, mlp([FORESIGHT, *HIDDEN, 1]), UPDATE)
-    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(settings.average))
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(MEMORY))
     curves: list[Row] = []
     if resume:
         state = torch.load(folder / "checkpoint.pt", weights_only=True)
@@ -65,14 +54,14 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
         for iteration in range(len(curves), settings.iterations):
             rng = np.random.default_rng([settings.seed, iteration])
             torch.manual_seed(int(rng.integers(2**31)))
-            seeds = rng.integers(2**31, 2**62, settings.twins).tolist()
+            seeds = settings.day_seeds(rng)
 
             # Collect. One day in the batch is also played with no prices, for the curves.
             twins = list(play(partial(play_twins, settings.days, policy), seeds))
             gain = gain_over_no_prices(settings.days, averaged.module, seeds[0])
 
             # Estimate advantages, and update.
-            batch = batch_of(twins, learner, settings, rng)
+            batch = batch_of(twins, learner, rng)
             report = learner.update(batch, rate_scale=1 - 0.8 * iteration / settings.iterations)
             averaged.update_parameters(policy.mean)
 
@@ -124,7 +113,7 @@ def mean_action(network: nn.Module, observation: Floats) -> Floats:
 def gain_over_no_prices(days: Days, network: nn.Module, seed: int) -> float:
     priced = play_episode(days.start(seed), lambda _, seen: mean_action(network, seen))
     plain = play_episode(days.start(seed), lambda *_: np.zeros(len(ACTIONS)))
-    return 100 * (priced.objective - plain.objective) / max(1e-9, plain.objective)
+    return priced.gain_over(plain)
 
 
 def play_twins(days: Days, policy: GaussianPolicy, seed: int) -> tuple[Floats, Episode, Episode]:
@@ -145,7 +134,6 @@ def play_twins(days: Days, policy: GaussianPolicy, seed: int) -> tuple[Floats, E
 def batch_of(
     twins: list[tuple[Floats, Episode, Episode]],
     learner: PPO,
-    settings: Training,
     rng: np.random.Generator,
 ) -> Batch:
     """A spell's advantage is taken against its twin's, which cancels most of the day's luck."""
@@ -155,8 +143,8 @@ def batch_of(
             estimate_advantages(
                 episode.rewards,
                 learner.critic(torch.tensor(episode.foresight).float())[:, 0].numpy(),
-                discount=0.8,
-                gae_lambda=settings.gae_lambda,
+                discount=DISCOUNT,
+                gae_lambda=GAE_LAMBDA,
             )
             for episode in episodes
         ]
@@ -166,9 +154,7 @@ def batch_of(
         )
         for sign, episode, (_, returns) in zip((1, -1), episodes, estimates, strict=True):
             for spell in np.unique(episode.spell):
-                for row in rng.choice(
-                    np.flatnonzero(episode.spell == spell), settings.rounds_per_spell
-                ):
+                for row in rng.choice(np.flatnonzero(episode.spell == spell), ROUNDS_PER_SPELL):
                     parts.append(
                         (
                             episode.observations[row],

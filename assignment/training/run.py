@@ -1,20 +1,42 @@
-"""What the training loops share: processes to play days in, and a folder for the results."""
+"""What the training loops share: settings, processes to play days in, and files for results."""
 
 import csv
 import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from safetensors.torch import save
+from scipy.ndimage import uniform_filter1d
 from torch import nn
+
+from assignment.pools import Floats
+from assignment.pricing.spaces import STARTING_RULE
+from assignment.training.days import Days
 
 Row = dict[str, float]
 Mapper = Callable[..., Iterator[Any]]
+
+
+@dataclass(frozen=True)
+class Training:
+    iterations: int = 300
+    twins: int = 12  # days in an iteration, each played twice
+    seed: int = 0
+    processes: int = 2  # the result does not depend on it
+    days: Days = field(default_factory=Days)
+    start: bytes | Floats = field(default_factory=lambda: STARTING_RULE)  # weights, or one action
+
+    def day_seeds(self, rng: np.random.Generator) -> list[int]:
+        """From a range that no benchmark uses."""
+        return rng.integers(2**31, 2**62, self.twins).tolist()
 
 
 @contextmanager
@@ -48,6 +70,13 @@ def save_curves(rows: list[Row], folder: Path) -> None:
     names = [name for name in rows[0] if name != "days"]
     figure = Figure(figsize=(3.4 * len(names), 3), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
-        axes.plot([row["days"] for row in rows], [row[name] for row in rows])
+        plot_curve(axes, rows, name)
         axes.set(title=name.replace("_", " "), xlabel="days simulated")
     figure.savefig(folder / "curves.png", dpi=90)
+
+
+def plot_curve(axes: Axes, rows: list[Row], name: str, label: str | None = None) -> None:
+    """Each iteration faintly, and their running mean on top."""
+    days, values = ([row[column] for row in rows] for column in ("days", name))
+    [line] = axes.plot(days, uniform_filter1d(values, 1 + len(rows) // 6), label=label)
+    axes.plot(days, values, color=line.get_color(), alpha=0.2, linewidth=0.7)

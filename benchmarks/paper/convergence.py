@@ -1,0 +1,48 @@
+"""PPO learning from no prices at all, at the paper's three sizes."""
+
+import tempfile
+from pathlib import Path
+
+from assignment.policies import load_policy
+from assignment.pricing.spaces import action_of
+from assignment.training.days import Days
+from assignment.training.ppo import train_ppo
+from assignment.training.run import Training
+from benchmarks.days import generated_days
+from benchmarks.harness import Bench
+from benchmarks.policy.rivals import Estimate, play
+
+SIZES = [(80, 5), (300, 15), (800, 30)]
+ITERATIONS, CHECK_EVERY, TEST_DAYS = 30, 5, 16
+
+
+def convergence(bench: Bench) -> None:
+    rows = []
+    with bench.plot("paper-convergence", columns=2) as (gain_axes, critic_axes):
+        for size in bench.progress(SIZES, "Training"):
+            gains, explained = learn(bench, size)
+            label = f"{size[0]} × {size[1]}"
+            steps = range(0, ITERATIONS + 1, CHECK_EVERY)
+            means, margins = zip(*gains, strict=True)
+            gain_axes.errorbar(steps, means, margins, label=label, capsize=2)
+            critic_axes.plot(range(1, ITERATIONS + 1), explained, label=label)
+            rows.append([label, gains[-1], f"{explained[-1]:.2f}"])
+        gain_axes.set(xlabel="iteration", ylabel="welfare ÷ planner's, on unseen days")
+        critic_axes.set(xlabel="iteration", ylabel="variance that the critic explains", ylim=(0, 1))
+        gain_axes.legend(title="tasks × workers")
+    header = ["Tasks × workers", "Welfare ÷ planner's", "Explained variance"]
+    bench.table(f"After {ITERATIONS} iterations from no prices", header, rows)
+
+
+def learn(bench: Bench, size: tuple[int, int]) -> tuple[list[Estimate], list[float]]:
+    days = list(generated_days(bench, [size] * TEST_DAYS).values())
+    plain = [play(day, load_policy("planner"), bench.seed).score.welfare for day in days]
+    settings = Training(ITERATIONS, twins=8, seed=bench.seed, days=Days(size), start=action_of())
+    gains = [Estimate(1, 0)]  # with no prices it is the planner
+    with tempfile.TemporaryDirectory() as folder:
+        for curves in train_ppo(settings, Path(folder)):
+            if len(curves) % CHECK_EVERY == 0:
+                policy = load_policy("ppo", Path(folder, "ppo.safetensors").read_bytes())
+                priced = [play(day, policy, bench.seed).score.welfare for day in days]
+                gains.append(Estimate.of([a / b for a, b in zip(priced, plain, strict=True)]))
+    return gains, [row["explained_variance"] for row in curves]

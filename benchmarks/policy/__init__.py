@@ -1,0 +1,6 @@
+"""The `ppo` policy against a solver run every round, and against simpler policies."""
+
+from benchmarks.policy.comparisons import against_pyvrp, against_simpler
+from benchmarks.policy.speed import speed
+
+PARTS = {"pyvrp": against_pyvrp, "simpler": against_simpler, "speed": speed}

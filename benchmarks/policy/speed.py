@@ -1,0 +1,35 @@
+"""What the network costs a round, and how long a simulated day takes."""
+
+import time
+from dataclasses import replace
+from timeit import repeat
+
+import numpy as np
+
+from assignment.cities import DayShape, synthetic_day
+from assignment.policies.learned import PPOPolicy
+from assignment.pools import Pools
+from assignment.pricing.market import Market
+from benchmarks.days import FIRST_SEED, fixed_days, generated_days
+from benchmarks.harness import Bench
+from benchmarks.policy.rivals import play
+
+
+def speed(bench: Bench) -> None:
+    day = synthetic_day(FIRST_SEED + bench.seed, 100_000, 10_000, DayShape(window_min=(900, 1000)))
+    now, policy = float(np.median(day.tasks.opens)), PPOPolicy()
+    pools = Pools(day.tasks, day.workers, now=now, recent=day.tasks[30_000:50_000])
+
+    def price() -> None:
+        market = Market(replace(pools))
+        market.prices(policy.act(market.observation))
+
+    added = 1000 * float(np.median(repeat(price, number=1, repeat=7)))
+    bench.target("the network adds under 100 ms to 100,000 tasks", f"{added:.0f} ms", added < 100)
+
+    days = fixed_days(bench) | generated_days(bench, [(800, 30)])
+    name = next(name for name in days if name.endswith("800x30"))
+    began = time.perf_counter()
+    play(days[name], policy, bench.seed)
+    seconds = time.perf_counter() - began
+    bench.target(f"simulating {name} takes under 10 s", f"{seconds:.1f} s", seconds < 10)

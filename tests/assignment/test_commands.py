@@ -1,0 +1,160 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from crowdveil import cli
+
+ROOT = Path(__file__).resolve().parents[2]
+TASKS = "id,lat,lon,published,opens,closes,duration_min,reward,value\n"
+TASK = "t,{lat},11,2030-01-07T08:00:00Z,2030-01-07T08:00:00Z,{closes},10,{reward},15\n"
+WORKERS = "id,lat,lon,start,end,speed_kmh,cost_per_km\n"
+WORKER = "w,48,11,2030-01-07T07:00:00Z,2030-01-07T12:00:00Z,15,1\n"
+
+
+def task(lat=48.01, closes="2030-01-07T09:00:00Z", reward=10):
+    return TASKS + TASK.format(lat=lat, closes=closes, reward=reward)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Runs a command in an empty folder, and returns its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["crowdveil", *map(str, arguments)])
+        return cli.main(), *capsys.readouterr()
+
+    return call
+
+
+def solve(run, command, tasks, workers=WORKERS + WORKER, *options):
+    Path("tasks.csv").write_text(tasks)
+    Path("workers.csv").write_text(workers)
+    limit = ["--steps=100"] if command == "plan" else []
+    return run(command, "tasks.csv", "workers.csv", "--out=visits.csv", *limit, *options)
+
+
+def test_platform_is_not_a_package():
+    assert not (ROOT / "platform" / "__init__.py").exists()
+
+
+def test_plan_writes_visits_reasons_and_a_picture(run):
+    assert run("scenario", "day", "--tasks=60", "--workers=3")[0] == 0
+    files = ["day/tasks.csv", "day/workers.csv", "--out=v.csv", "--left-out=l.csv", "--image=r.png"]
+    status, output, _ = run("plan", *files, "--seconds=0.05")
+    visits, left_out = (
+        list(csv.DictReader(Path(name).read_text().splitlines())) for name in ("v.csv", "l.csv")
+    )
+    assert status == 0
+    assert json.loads(output)["visits"] == len(visits) > 5
+    assert sorted(row["task"] for row in visits + left_out) == sorted(f"t{n}" for n in range(60))
+    assert "workers busy with better tasks" in {row["reason"] for row in left_out}
+    assert len(Image.open("r.png").getcolors(1 << 24)) > 100
+
+
+def test_simulate_writes_the_same_file_for_the_same_seed(run):
+    run("scenario", "day", "--tasks=60", "--workers=4")
+    for out, seed in (("a.csv", 1), ("b.csv", 1), ("c.csv", 2)):
+        assert (
+            run("simulate", "day/tasks.csv", "day/workers.csv", "--out", out, "--seed", seed)[0]
+            == 0
+        )
+    assert Path("a.csv").read_text() == Path("b.csv").read_text() != Path("c.csv").read_text()
+
+
+@pytest.mark.parametrize("command", ["plan", "simulate"])
+@pytest.mark.parametrize(
+    ("tasks", "workers", "visits"),
+    [
+        (task(), WORKERS + WORKER, 1),
+        (TASKS, WORKERS + WORKER, 0),
+        (task(), WORKERS, 0),
+        (task(lat=58), WORKERS + WORKER, 0),
+    ],
+)
+def test_empty_pools_and_unreachable_tasks_give_an_empty_file(run, command, tasks, workers, visits):
+    assert solve(run, command, tasks, workers)[0] == 0
+    assert len(Path("visits.csv").read_text().splitlines()) == 1 + visits
+
+
+@pytest.mark.parametrize("command", ["plan", "simulate"])
+@pytest.mark.parametrize(
+    ("tasks", "cause"),
+    [
+        (task(lat=91), "91"),
+        (task(lat="NaN"), "lat"),
+        (task(reward="nan"), "reward"),
+        (task(closes="2030-01-07T07:00:00Z"), "closes before it opens"),
+        ("id,colour\nt,red\n", "tasks.csv"),
+        ("\x00\x01\x02", "tasks.csv"),
+    ],
+)
+def test_a_bad_file_gets_one_message_and_leaves_the_output_alone(run, command, tasks, cause):
+    Path("visits.csv").write_text("as it was")
+    status, _, errors = solve(run, command, tasks)
+    assert status == 1
+    assert cause in errors
+    assert Path("visits.csv").read_text() == "as it was"
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--out=tasks.csv", "already an input"),
+        ("--out=nowhere/v.csv", "no folder nowhere"),
+        ("--seconds=-1", "seconds must be"),
+        ("--threads=0", "threads must be"),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_work(run, option, cause):
+    status, _, errors = solve(run, "plan", task(), WORKERS + WORKER, option)
+    assert (status, cause in errors, Path("tasks.csv").read_text()) == (1, True, task())
+
+
+def test_train_fine_tunes_on_a_publishers_files_and_simulate_takes_the_result(run, monkeypatch):
+    monkeypatch.setattr("assignment.training.days.OWN_SHARE", 1)  # synthetic days are large
+    run("scenario", "day", "--tasks=20", "--workers=2")
+    files = ["day/tasks.csv", "day/workers.csv"]
+    training = ["train", "--on", *files, "--iterations=1", "--processes=1", "--out=tuned"]
+    assert run(*training)[0] == 0
+    assert Path("tuned/curves.png").exists()
+    assert "exists already" in run(*training)[2]
+    assert run("simulate", *files, "--out=v.csv", "--weights=tuned/ppo.safetensors")[0] == 0
+    assert "not a safetensors" in run("simulate", *files, "--out=v.csv", "--weights=v.csv")[2]
+
+
+def test_compiled_code_is_cached_outside_the_package(tmp_path):
+    shutil.copytree(
+        ROOT / "assignment", tmp_path / "assignment", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    program = (
+        "import numpy; from assignment.pricing.remoteness import *;"
+        "remoteness(numpy.ones((2, 3)), numpy.ones((2, 3)), 1.0);"
+        "print(len(add_nearness.stats.cache_hits))"
+    )
+    environment = os.environ | {
+        "NUMBA_CACHE_DIR": "",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "PYTHONPATH": str(ROOT),
+    }
+    call = [sys.executable, "-B", "-c", program]
+    hits = [subprocess.check_output(call, cwd=tmp_path, env=environment).strip() for _ in range(2)]
+    assert hits == [b"0", b"1"]
+    assert not list((tmp_path / "assignment").rglob("__pycache__"))
+
+
+@pytest.mark.parametrize("name", ["austin-80x5", "sf_bay-300x50"])
+def test_an_outside_referee_finds_no_fault(run, shared, name):
+    files = [shared / "scenarios" / name / f"{table}.csv" for table in ("tasks", "workers")]
+    for command, options, flags in (("plan", ["--steps=5000"], []), ("simulate", [], ["--live"])):
+        summary = json.loads(run(command, *files, "--out=v.csv", *options)[1])
+        referee = [sys.executable, shared / "tools" / "referee.py", *files, "v.csv", *flags]
+        verdict = json.loads(subprocess.check_output(referee))
+        assert verdict["welfare"] == pytest.approx(summary["welfare"], abs=0.02)

@@ -1,0 +1,81 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from assignment.effort import Effort
+from assignment.policies import load_policy
+from assignment.pricing.spaces import action_of
+from assignment.scenario import Scenario
+from assignment.simulator import Simulation
+from assignment.training.days import Days, resampled
+from assignment.training.ddqn import train_ddqn
+from assignment.training.episodes import play_episode
+from assignment.training.ppo import train_ppo
+from assignment.training.run import Training
+from tests.assignment.cases import HOUR, tasks_at, workers_at
+
+TINY = Training(iterations=3, twins=2, processes=1, days=Days(size=(30, 3)))
+
+
+@dataclass(frozen=True)
+class WorthTheWait(Days):
+    """A poor task takes the whole shift, and a rich one appears just after it would be begun.
+
+    The most that can be earned is the rich task's 30, by a price that makes the worker wait.
+    """
+
+    def start(self, seed):
+        tasks = tasks_at(
+            [0, 0, 0],
+            published=[-600, 0, 300],
+            opens=[-600, 0, 300],
+            closes=[-300, 200, 500],
+            duration=2.5 * HOUR,
+            value=[30, 5, 30],
+            reward=1,
+        )
+        day = Scenario.numbered(tasks, workers_at([0], end=3 * HOUR))
+        return Simulation(day, privacy="off", seed=seed, effort=Effort(steps=5))
+
+
+def earned(policy):
+    return play_episode(WorthTheWait().start(0), lambda _, seen: policy.act(seen)).objective
+
+
+def test_ppo_learns_to_make_a_worker_wait_for_the_known_optimum(tmp_path):
+    assert play_episode(WorthTheWait().start(0), lambda *_: action_of()).objective == 5
+    settings = Training(iterations=60, twins=6, processes=1, days=WorthTheWait(), start=action_of())
+    list(train_ppo(settings, tmp_path))
+    assert earned(load_policy("ppo", (tmp_path / "ppo.safetensors").read_bytes())) == 30
+
+
+def test_ddqn_learns_the_same(tmp_path):
+    list(train_ddqn(Training(iterations=4, twins=20, processes=1, days=WorthTheWait()), tmp_path))
+    assert earned(load_policy("ddqn", (tmp_path / "ddqn.safetensors").read_bytes())) == 30
+
+
+def test_a_run_that_is_stopped_and_resumed_on_two_cores_ends_with_the_same_weights(tmp_path):
+    whole, parts = tmp_path / "whole", tmp_path / "parts"
+    whole.mkdir(), parts.mkdir()
+    list(train_ppo(TINY, whole))
+    next(train_ppo(TINY, parts))
+    stopped = (parts / "ppo.safetensors").read_bytes()
+    *_, curves = train_ppo(replace(TINY, processes=2), parts, resume=True)
+    assert len(curves) == 3
+    assert (
+        stopped
+        != (parts / "ppo.safetensors").read_bytes()
+        == (whole / "ppo.safetensors").read_bytes()
+    )
+
+
+def test_a_publishers_weeks_are_trained_on_a_day_at_a_time():
+    opens = np.arange(500) * HOUR
+    own = Scenario.numbered(
+        tasks_at(np.zeros(500), opens=opens, closes=opens + HOUR),
+        workers_at([0] * 5, end=500 * HOUR),
+    )
+    day = resampled(own, np.random.default_rng(0))
+    assert 15 <= len(day.tasks) <= 25
+    assert day.workers.end - day.workers.start == pytest.approx(24 * HOUR)
