@@ -48,10 +48,10 @@ def audit(points: Points, neighbour_points: Points) -> list[Check]:
         raise ValueError(f"The audit takes {SAMPLES} points from each position.")
     metres = metres_from_position(*(points / CELLS_PER_DEGREE).T)
     return [
-        Check("chi-square p against exact cell probabilities", fit_p_value(points), FALSE_ALARM, 1),
+        Check("chi-square p over cells", fit_p_value(points), FALSE_ALARM, 1),
         Check("mean distance, m", float(metres.mean()), 497.2, 505.2),
         Check("points beyond 2.5 km", int((metres > 2500).sum()), 55, 152),
-        Check("log probability ratio, lower bound", log_ratio(points, neighbour_points), 0, 1),
+        Check("log ratio, lower bound", log_ratio(points, neighbour_points), 0, 1),
     ]
 
 

@@ -134,6 +134,24 @@ def test_through_an_offline_spell_with_the_app_closed(new_volunteer, campaign, c
     assert not CANARY_DIGITS.search(volunteer.everything_sent())
 
 
+def test_background_sync_sends_the_outbox_with_the_app_closed(new_volunteer, code):
+    volunteer = new_volunteer(installs=True)
+    open_the_form(volunteer, volunteer.start_shift(code))
+    volunteer.wait_until_installed()
+    volunteer.context.set_offline(True)
+    volunteer.type("Level, in dB", "70")
+    volunteer.tap("Send the reading")
+    volunteer.sees("It will be sent when you have signal")
+    volunteer.page.close()
+    assert not Reading.objects.exists()
+
+    volunteer.context.set_offline(False)
+    (service_worker,) = volunteer.context.service_workers
+    service_worker.evaluate("""() => new Promise((resolve) =>
+        dispatchEvent(Object.assign(new Event("sync"), {waitUntil: resolve})))""")
+    assert Reading.objects.get().answers == {"level": 70}
+
+
 def test_a_reading_whose_answer_was_lost_is_stored_once(volunteer, code):
     open_the_form(volunteer, volunteer.start_shift(code))
     volunteer.page.route("**/readings/*", lambda route: (route.fetch(), route.abort()), times=1)
