@@ -1,6 +1,7 @@
 """A picture of a plan."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -24,7 +25,7 @@ def draw_routes(scenario: Scenario, plan: Plan, path: Path) -> None:
     size = min(1, 25 / np.sqrt(1 + len(tasks)))
 
     figure = Figure(figsize=(9, 9), layout="constrained")
-    axes = figure.subplots()
+    axes: Any = figure.subplots()
     axes.scatter(
         *np.delete(sites, plan.task, 0).T, 14 * size, "0.75", linewidths=0, label="left out"
     )

@@ -67,7 +67,12 @@ def decide(
     # A hair less, or rounding would decide whether a stop at the very limit is due.
     due = set_off < pools.now + lead - 1e-3
     offers = Offers(
-        *(part[due] for part in (plan.worker, plan.task, set_off, plan.start, appointed, plan.km))
+        plan.worker[due],
+        plan.task[due],
+        set_off[due],
+        plan.start[due],
+        appointed[due],
+        plan.km[due],
     )
     reasons = reasons_for(pools, plan, due) if explain else np.empty(0, np.int8)
     return Decision(

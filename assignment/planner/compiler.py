@@ -10,7 +10,8 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {
+CONFIG: Any = numba.config  # its settings are made at import, so they have no types
+OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -20,12 +21,13 @@ OPTIONS = {
     # the work itself.
     "_nrt": False,
 }
+INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def cache_folder() -> str:
     """Named after all the sources, as numba notices changes only in a function's own file."""
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("crowdveil")
+    base = CONFIG.CACHE_DIR or platformdirs.user_cache_dir("crowdveil")
     return str(Path(base) / "kernels" / hashlib.sha256(sources).hexdigest()[:16])
 
 
@@ -34,15 +36,13 @@ CACHE_FOLDER = cache_folder()
 
 def kernel(function: Function) -> Function:
     """A step that only other kernels call. It is inlined into them."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
-    )
+    return cast(Function, numba.njit(**OPTIONS, **INLINED)(function))
 
 
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It is compiled once and cached outside the package."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE_FOLDER
+    usual, CONFIG.CACHE_DIR = CONFIG.CACHE_DIR, CACHE_FOLDER
     try:
         return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        CONFIG.CACHE_DIR = usual

@@ -4,13 +4,18 @@ With n slots of tasks, nodes 0 to n - 1 are the slots, and worker w's route runs
 to node n + 2w + 1.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 # One record of the types below, as kernels see it.
-Node = Route = Work = Any
+Node: TypeAlias = Any
+Route: TypeAlias = Any
+Work: TypeAlias = Any
+# Arrays of them, and of whole numbers. Kernels read plain numbers from these, unlike numpy.
+Records: TypeAlias = Any
+Ids: TypeAlias = Any
 
 NOWHERE = 2**32 - 1  # the route of a slot that nobody takes
 HUGE = 1e18
@@ -60,7 +65,7 @@ WORK = record(
     lane_links=(("i8", LANES), "node gap vetoes"),
     gaps=(("u4", MAX_GAPS), "gaps"),  # each is the node that an insertion would follow
     blinks=(("f8", BLINKS + LANES), "blinks"),
-    counts=("i8", "lanes gap_count bits logged saved_count unkept_count"),
+    counts=("i8", "lanes gap_count bits logged saved_count unkept_count sweep"),
     taste=("f8", "haste patience optimism shortest usual_duration"),
     totals=("f8", "value best budget setback"),
     random=("u8", "random"),
@@ -71,22 +76,22 @@ WORK = record(
 class Problem(NamedTuple):
     """What all threads share. Each writes only to the nodes and routes of its own part."""
 
-    nodes: NDArray[Any]
-    routes: NDArray[Any]
-    near: NDArray[np.uint32]  # for each slot, then each worker's start: the nearest slots
-    crew: NDArray[np.uint32]  # for each slot: the nearest workers who have its skills
-    skills: NDArray[np.int64]  # by task
-    barred: NDArray[np.int64]  # sorted: task × workers + worker
-    best_next: NDArray[np.uint32]  # the links of the best plan so far
+    nodes: Records
+    routes: Records
+    near: Ids  # for each slot, then each worker's start: the nearest slots
+    crew: Ids  # for each slot: the nearest workers who have its skills
+    skills: Ids  # by task
+    barred: Ids  # sorted: task × workers + worker
+    best_next: Ids  # the links of the best plan so far
 
 
 class Part(NamedTuple):
     """One thread's share of the problem, and what it needs to undo a step."""
 
-    work: NDArray[Any]  # of one record
-    slots: NDArray[np.uint32]
-    workers: NDArray[np.uint32]
-    logged_ids: NDArray[np.uint32]
-    logged_nodes: NDArray[Any]
-    saved: NDArray[np.int64]  # rows of a changed route and the room that it had
-    unkept: NDArray[np.uint32]  # routes that differ from the best plan
+    work: Records  # of one record
+    slots: Ids
+    workers: Ids
+    logged_ids: Ids
+    logged_nodes: Records
+    saved: Ids  # rows of a changed route and the room that it had
+    unkept: Ids  # routes that differ from the best plan

@@ -15,7 +15,8 @@ def new_part(problem: Problem, index: int, rng: np.random.Generator) -> Part:
     """A part that holds everything, until `share_out` says otherwise."""
     slots, workers = len(problem.crew), len(problem.routes)
     work = np.zeros(1, WORK)
-    work["part"], work["random"] = index, rng.integers(2**63)
+    work["part"], work["random"] = index, (seed := rng.integers(2**63))
+    work["sweep"] = seed % slots
     work["blinks"] = np.where(rng.random(BLINKS + LANES) < BLINK_RATE, 0.5, 1.0)
     log = len(problem.nodes) + slots + 4 * LANES  # pages that are never touched cost no memory
     return Part(

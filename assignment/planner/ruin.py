@@ -9,7 +9,7 @@ from assignment.planner import rules
 from assignment.planner.chance import below, uniform
 from assignment.planner.compiler import kernel
 from assignment.planner.journal import save_route
-from assignment.planner.layout import NOWHERE, Part, Problem, Work
+from assignment.planner.layout import NOWHERE, Ids, Part, Problem, Work
 from assignment.planner.routes import insert, link, release, retime
 from assignment.planner.shortlist import add_gap, add_gaps_around, add_lane, drop_lane, near_row
 
@@ -87,7 +87,8 @@ def swap_tails(problem: Problem, part: Part, work: Work, centre: int) -> None:
         centre, other = other, centre
     if nodes[centre].depart > nodes[other].closes:
         return
-    heads, split = (np.int64(centre), np.int64(nodes[other].prev)), 0
+    heads: Ids = np.int64(centre), np.int64(nodes[other].prev)
+    split = 0
     for head in heads:
         split = work.lanes
         if is_stop(problem, work, nodes[head].next):

@@ -1,7 +1,6 @@
 """One step of the search: choose a place, ruin the plan there, and recreate it.
 
-The constants here and in `ruin` were fitted on synthetic days. None is delicate: halving or
-doubling any one moves welfare by about a tenth of a percent.
+The constants here and in `ruin` were fitted on synthetic days. None is delicate.
 """
 
 from assignment.planner import shortlist
@@ -12,6 +11,7 @@ from assignment.planner.recreate import recreate
 from assignment.planner.ruin import cut_strings, swap_tails
 
 ROUTE_CENTRE_CHANCE = 0.3
+SWEEP_ABOVE = 5000  # slots: fewer fit in the cache anyway
 FAR_GUEST_CHANCE = 0.05
 FAR_GUEST_CHANCE_WHEN_BROKE = 0.7  # then only money freed elsewhere can buy a stop here
 NEAR_GUEST_CHANCE = 0.3  # for a centre that is taken; a free one always gets a guest
@@ -47,6 +47,13 @@ def pick_centre(problem: Problem, part: Part, work: Work) -> int:
     begins = problem.nodes[route.start].depart
     ends = problem.nodes[problem.nodes[route.end].prev].depart
     return stop_at_time(problem, worker, begins + uniform(work) * (ends - begins))
+
+
+@kernel
+def next_in_sweep(part: Part, work: Work) -> int:
+    """Slots lie in memory by place, so going through them in order keeps the cache warm."""
+    work.sweep += 2
+    return part.slots[(work.sweep + below(work, 256)) % len(part.slots)]
 
 
 @kernel
@@ -105,6 +112,8 @@ def pick_taste(work: Work, rivalry: float) -> None:
 @kernel
 def take_step(problem: Problem, part: Part, work: Work) -> None:
     centre = pick_centre(problem, part, work)
+    if len(part.slots) > SWEEP_ABOVE and uniform(work) < 0.9:
+        centre = next_in_sweep(part, work)
     guest = pick_guest(problem, part, work, centre)
     if uniform(work) < SWAP_TAILS_CHANCE:
         swap_tails(problem, part, work, centre)

@@ -9,13 +9,14 @@ import math
 import numpy as np
 
 from assignment.geo import to_space
-from assignment.pools import RECENT_SECONDS, Floats, Pools, Tasks
+from assignment.pools import RECENT_SECONDS, Bools, Floats, Pools, Tasks
 from assignment.prices import Prices
 from assignment.pricing.remoteness import remoteness
 from assignment.pricing.spaces import ROUTE_WEIGHTS, WORKER_WEIGHTS
 
 HOUR = 3600.0
 TINY = 1e-9
+BURST_SECONDS = 600
 BLUR = 0.1  # in the distance that a worker covers during a usual task
 ACTION_UNIT = 0.25  # so that useful actions are of about the size that a network starts with
 
@@ -24,8 +25,15 @@ def saturated(amount: Floats) -> Floats:
     return amount / (1 + amount)
 
 
-def mean(values: Floats) -> float:
+def mean(values: Floats | Bools) -> float:
     return float(values.sum()) / max(1, len(values))  # np.mean is several times slower
+
+
+def steadiness(published: Floats, amounts: Floats) -> Floats:
+    """Weights that cut one or two bursts down to size: an import is no sign of more to come."""
+    _, spell = np.unique(published // BURST_SECONDS, return_inverse=True)
+    totals = np.bincount(spell, amounts, minlength=3)
+    return np.minimum(1, 3 * np.sort(totals)[-3] / (TINY + totals))[spell]
 
 
 class Market:
@@ -83,6 +91,7 @@ class Market:
         # Only what came at short notice says how much more will come unannounced.
         news = np.exp(np.minimum(0, recent.published - recent.opens) / (2 * HOUR))
         arriving = news * recent.slots * (recent.duration + leg) / len(workers)
+        arriving *= steadiness(recent.published, arriving)
         # Newer arrivals weigh more; the weights average 1 over the three hours.
         age = np.clip((now - recent.published) / RECENT_SECONDS, 0, 1)
         loads = arriving * (1.6 - 1.2 * age) / RECENT_SECONDS

@@ -52,14 +52,28 @@ def action_of(**weights: float) -> Floats:
     return action
 
 
-# A simple rule, from which training starts.
-STARTING_RULE = action_of(base=0.6, scarcity=0.6, shift_ending=-0.7, tilt=1, later_share=-1)
+# Fixed weights from which training starts, rounded from a short pilot run on synthetic days.
+STARTING_RULE = action_of(
+    base=0.5,
+    scarcity=0.6,
+    shift_ending=-0.5,
+    busy=0.8,
+    remote=-0.4,
+    tilt=1.5,
+    travel=0.2,
+    first_bonus=0.6,
+    later_price=-0.3,
+    later_share=-1.2,
+    far_from_work=-0.3,
+    far_from_crew=-0.4,
+    rich=0.3,
+)
 
 # DDQN's choices: the same prices, on a grid.
 PRICE_LEVELS = np.array(
     [action_of()]
     + [
         level * STARTING_RULE + action_of(tilt=tilt)
-        for level, tilt in product((0.5, 1, 1.5, 2), (-1, 0, 1))
+        for level, tilt in product((0.4, 0.8, 1.2, 1.6), (-1, 0, 1))
     ]
 )

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -22,7 +23,7 @@ from learning.networks import GaussianPolicy, mlp
 from learning.ppo import PPO, Batch, PPOSettings
 
 UPDATE = PPOSettings(
-    policy_rate=2e-4,
+    policy_rate=4e-4,
     critic_rate=2e-3,
     epochs=3,
     critic_epochs=4,
@@ -33,14 +34,14 @@ UPDATE = PPOSettings(
 SPREAD = 0.6  # of the actions, at first
 DISCOUNT, GAE_LAMBDA = 0.8, 0.6  # per spell
 ROUNDS_PER_SPELL = 3  # that an update learns from
-MEMORY = 0.97  # the weights that are saved are a running average, which smooths out the days' luck
+MEMORY = 0.98  # the weights that are saved are a running average, which smooths out the days' luck
 
 
 def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterator[list[Row]]:
     """Yields the learning curves after each iteration, with the weights saved in the folder."""
     torch.manual_seed(settings.seed)
     policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=SPREAD)
-    policy.mean = network = QuickOffset(settings.start)
+    policy.add_module("mean", network := QuickOffset(settings.start))
     learner = PPO(policy, mlp([FORESIGHT, *HIDDEN, 1]), UPDATE)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(MEMORY))
     curves: list[Row] = []
@@ -74,7 +75,7 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
                 "curves": curves,
             }
             replace_file(folder / "checkpoint.pt", partial(torch.save, state))
-            save_weights(averaged.module.folded(), folder / "ppo.safetensors")
+            save_weights(cast(QuickOffset, averaged.module).folded(), folder / "ppo.safetensors")
             yield curves
 
 
@@ -84,7 +85,7 @@ class QuickOffset(nn.Module):
     Every day says something about that part. At the same rate, the rest would fit the days' luck.
     """
 
-    SPEED = 40
+    SPEED = 20
 
     def __init__(self, start: bytes | Floats) -> None:
         super().__init__()

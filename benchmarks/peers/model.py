@@ -1,6 +1,7 @@
 """Pools as the whole-number matrices that the open solvers take."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -20,8 +21,8 @@ class Model:
     Times are rounded to the safe side. A leg that breaks the pay rule takes longer than the day.
     """
 
-    costs: list[Ints]  # one matrix for each profile: a speed and a cost per km
-    times: list[Ints]
+    costs: list[Any]  # one matrix for each profile: a speed and a cost per km
+    times: list[Any]
     profile: list[int]  # of each worker
     opens: list[int]
     closes: list[int]

@@ -118,7 +118,7 @@ def command(bench: Bench) -> None:
                 began = time.perf_counter()
                 subprocess.run(list(map(str, call)), check=True, capture_output=True)
                 totals.append(time.perf_counter() - began)
-                read_scenario(*files[:2])
+                read_scenario(files[0], files[1])
                 reads.append(time.perf_counter() - began - totals[-1])
         rows[f"{size[0]:,} × {size[1]:,}, --seconds {seconds}"] = median(reads), median(totals)
     table = [[name, f"{read:.2f}", f"{total:.2f}"] for name, (read, total) in rows.items()]

@@ -8,7 +8,7 @@ from benchmarks.harness import Bench
 from benchmarks.peers.with_ortools import solve_with_ortools
 from benchmarks.peers.with_pyvrp import solve_with_pyvrp, solve_with_stock_pyvrp
 from benchmarks.peers.with_vroom import solve_with_vroom
-from benchmarks.planner.race import race, solve_with_planner
+from benchmarks.planner.race import Solver, race, solve_with_planner
 
 GENERATED = [(500, 25), (1500, 100)]
 
@@ -74,7 +74,7 @@ def minute(bench: Bench) -> None:
 
 
 def curve(bench: Bench) -> None:
-    limits = {
+    limits: dict[str, tuple[Solver, list[float]]] = {
         "Crowdveil": (solve_with_planner, [0.005, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]),
         "PyVRP": (solve_with_pyvrp, [0.1, 0.3, 1, 3, 10]),
         "PyVRP, stock settings": (solve_with_stock_pyvrp, [0.3, 1, 3, 10]),

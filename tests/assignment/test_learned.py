@@ -149,3 +149,11 @@ def test_a_version_names_the_weights():
 def test_an_unknown_policy_is_refused_with_the_choices():
     with pytest.raises(ValueError, match="no policy named 'magic'; choose from ppo, planner"):
         load_policy("magic")
+
+
+def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
+    assert Market(pools).load > 1
+    imported = replace(pools.recent, published=pools.now - 900 * (np.arange(len(pools.recent)) % 2))
+    prices = Market(replace(pools, recent=imported)).prices(ANY_ACTION)
+    assert not np.any(prices.first)
+    assert not np.any(prices.bonus)

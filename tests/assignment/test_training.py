@@ -27,12 +27,12 @@ class WorthTheWait(Days):
 
     def start(self, seed):
         tasks = tasks_at(
-            [0, 0, 0],
-            published=[-600, 0, 300],
-            opens=[-600, 0, 300],
-            closes=[-300, 200, 500],
+            [0] * 5,
+            published=[-3000, -2000, -1000, 0, 300],
+            opens=[-3000, -2000, -1000, 0, 300],
+            closes=[-900, -900, -900, 200, 500],
             duration=2.5 * HOUR,
-            value=[30, 5, 30],
+            value=[30, 30, 30, 5, 30],
             reward=1,
         )
         day = Scenario.numbered(tasks, workers_at([0], end=3 * HOUR))

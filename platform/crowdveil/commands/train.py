@@ -8,6 +8,7 @@ from statistics import fmean
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from assignment.pricing.spaces import STARTING_RULE
 from assignment.weights import check_weights, shipped_weights
 from crowdveil.commands.terminal import whole
 from crowdveil.pointfiles.scenario import read_scenario
@@ -47,9 +48,12 @@ def run(args: Namespace) -> int:
     from assignment.training.ppo import train_ppo
     from assignment.training.run import Training, save_curves
 
-    starting = {} if start is None else {"start": start}
     settings = Training(
-        args.iterations, seed=args.seed, processes=args.processes, days=Days(own=own), **starting
+        args.iterations,
+        seed=args.seed,
+        processes=args.processes,
+        days=Days(own=own),
+        start=start or STARTING_RULE,
     )
     args.out.mkdir(parents=True, exist_ok=True)
     loop = (
