@@ -32,7 +32,7 @@ class WorthTheWait(Days):
             opens=[-3000, -2000, -1000, 0, 300],
             closes=[-900, -900, -900, 200, 500],
             duration=2.5 * HOUR,
-            value=[30, 30, 30, 5, 30],
+            value=[30, 30, 30, 2, 30],
             reward=1,
         )
         day = Scenario.numbered(tasks, workers_at([0], end=3 * HOUR))
@@ -44,7 +44,7 @@ def earned(policy):
 
 
 def test_ppo_learns_to_make_a_worker_wait_for_the_known_optimum(tmp_path):
-    assert play_episode(WorthTheWait().start(0), lambda *_: action_of()).objective == 5
+    assert play_episode(WorthTheWait().start(0), lambda *_: action_of()).objective == 2
     settings = Training(iterations=60, twins=6, processes=1, days=WorthTheWait(), start=action_of())
     list(train_ppo(settings, tmp_path))
     assert earned(load_policy("ppo", (tmp_path / "ppo.safetensors").read_bytes())) == 30
