@@ -100,27 +100,3 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
         return problem_response(Problem(Code.SERVER_ERROR))
     return defaults.server_error(request)
-
-
-def describe_problems(result: dict[str, Any], **context: Any) -> dict[str, Any]:
-    """Adds the problem document to the OpenAPI schema, as every operation's refusal."""
-    text = {"type": "string"}
-    cause = {"type": "object", "properties": {"field": text, "detail": text}}
-    properties = {
-        "type": text,
-        "code": text | {"enum": [code.name.lower() for code in Code]},
-        "title": text,
-        "status": {"type": "integer"},
-        "detail": text,
-        "errors": {"type": "array", "items": cause},
-    }
-    schema = {"type": "object", "properties": properties, "required": list(properties)}
-    result.setdefault("components", {}).setdefault("schemas", {})["Problem"] = schema
-    refusal = {
-        "description": "A problem document (RFC 9457)",
-        "content": {CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
-    }
-    for operations in result["paths"].values():
-        for operation in operations.values():
-            operation["responses"].setdefault("4XX", refusal)
-    return result

@@ -24,6 +24,7 @@ class Code(Enum):
     TOO_EARLY = 409, "The task's form is not open yet"
     NO_LAST_SITE = 409, "There is no finished task to carry on from"
     OVER_BUDGET = 409, "The budget does not cover this"
+    LENGTH_REQUIRED = 411, "A request with a body must state its Content-Length"
     TOO_LARGE = 413, "The request is too large"
     UNSUPPORTED_MEDIA_TYPE = 415, "This content type is not supported"
     THROTTLED = 429, "Too many requests"

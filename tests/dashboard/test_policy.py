@@ -59,7 +59,7 @@ def test_the_api_stores_chooses_and_goes_back(owner, campaign):
     [
         (pickle.dumps({"weights": [1.0]}), "not a safetensors file"),
         (shipped_weights("ddqn"), "not weights for ppo"),
-        (bytes(2_000_000), "at most"),
+        (bytes(1_000_001), "at most"),
     ],
     ids=["pickle", "another network", "too long"],
 )

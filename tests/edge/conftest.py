@@ -1,16 +1,16 @@
 import pytest
-from django.core.cache import cache
 
 from crowdveil.demo.scenes import MODEL
 from crowdveil.edge import nodes
 from tests.edge.site import FORM
 from tests.server.factories import make_campaign
 from tests.server.fixtures import eager_jobs  # noqa: F401
+from workers_app.api.limits import COUNTERS
 
 
 @pytest.fixture
 def campaign(transactional_db):
-    cache.clear()
+    COUNTERS.clear()
     return make_campaign(form=FORM)
 
 

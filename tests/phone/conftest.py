@@ -1,14 +1,14 @@
 import pytest
-from django.core.cache import cache
 
 from tests.browser import browser  # noqa: F401
 from tests.phone.survey import FORM
 from tests.server.factories import make_campaign, set_clock
+from workers_app.api.limits import COUNTERS
 
 
 @pytest.fixture(autouse=True)
 def fresh_rate_limits():
-    cache.clear()
+    COUNTERS.clear()
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """What every phone endpoint shares: the device token, the limits, and reading the body."""
 
 from collections.abc import Sequence
-from io import BytesIO
-from typing import IO, Any, cast
+from typing import Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.exceptions import AuthenticationFailed, ParseError
-from rest_framework.parsers import BaseParser, JSONParser
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.parsers import BaseParser
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +15,7 @@ from rest_framework.views import APIView
 
 from crowdveil.dispatch import workers
 from crowdveil.dispatch.models import Worker
+from crowdveil.parsers import JSONParser
 from crowdveil.problems import Code, Problem
 from workers_app.api import limits
 
@@ -41,27 +41,12 @@ class DeviceScheme(OpenApiAuthenticationExtension):
 class BoundedJSONParser(JSONParser):
     """A body may be long for its photos, but millions of tiny values would fill the memory."""
 
-    max_commas = 300_000  # more than the longest form's answers can hold
-
-    def parse(self, stream: IO[bytes], *args: Any, **kwargs: Any) -> Any:
-        body = stream.read()
-        if body.count(b",") > self.max_commas:
-            raise Problem(Code.TOO_LARGE, "The body has too many values.")
-        try:
-            return super().parse(BytesIO(body), *args, **kwargs)
-        except RecursionError:
-            raise ParseError("The JSON is nested too deeply.") from None
+    max_values = 300_000  # more than the longest form's answers can hold
 
 
 class PhoneView(APIView):
     parser_classes: Sequence[type[BaseParser]] = [BoundedJSONParser]
     max_body_bytes = 16 * 2**10
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        length = str(request.META.get("CONTENT_LENGTH", ""))
-        if length.isdecimal() and int(length) > self.max_body_bytes:
-            raise Problem(Code.TOO_LARGE, f"The body may have {self.max_body_bytes} bytes at most.")
 
     def read(self, shape: type[Serializer]) -> dict[str, Any]:
         body = shape(data=self.request.data)

@@ -1,13 +1,16 @@
-"""Rate limits. They are counted in the cache, and no address is kept even there."""
+"""Rate limits. They are counted in memory, and no address is kept even there."""
 
 from dataclasses import dataclass
 from time import time
 
-from django.core.cache import cache
 from django.utils.crypto import salted_hmac
 from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
+
+from workers_app.api.counters import Counters
+
+COUNTERS = Counters()
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,10 @@ class Limit:
             raise self._refusal()
 
     def record(self, party: str) -> int:
-        key = self._key(party)
-        try:
-            return cache.incr(key)
-        except ValueError:
-            cache.set(key, 1, self.seconds)
-            return 1
+        return COUNTERS.add(self._key(party))
 
     def check(self, party: str) -> None:
-        if cache.get(self._key(party), 0) >= self.count:
+        if COUNTERS.get(self._key(party)) >= self.count:
             raise self._refusal()
 
     def _key(self, party: str) -> str:

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from crowdveil.body_limits import takes_file
 from crowdveil.campaigns.dashboard.access import campaign_page
 from crowdveil.campaigns.dashboard.forms import posted, reporting
 from crowdveil.campaigns.models import Campaign
@@ -36,6 +37,7 @@ class NodeForm(forms.Form):
     )
 
 
+@takes_file(MAX_FILE_BYTES)
 @campaign_page(Role.VIEWER)
 def edge(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     if removed := request.POST.get("remove"):

@@ -10,6 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assignment.policies import policy_names
+from assignment.weights import MAX_BYTES
+from crowdveil.body_limits import takes_file
 from crowdveil.campaigns import policies
 from crowdveil.campaigns.api.base import CampaignList, CampaignView
 from crowdveil.campaigns.api.bodies import Strict
@@ -75,6 +77,7 @@ class WeightsSerializer(Strict):
 
 
 @extend_schema(tags=["policy"], summary="List stored versions")
+@takes_file(MAX_BYTES)
 class Versions(CampaignList):
     queryset = PolicyVersion.objects.all()
     serializer_class = PolicyVersionSerializer

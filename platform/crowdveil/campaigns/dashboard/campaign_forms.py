@@ -23,9 +23,13 @@ WORDING = {
     "least_privacy": ("Least privacy level", "A worker may choose more noise, never less."),
     "retention_days": (
         "Days to keep workers' data",
-        "Noisy points, and who made which reading, are then erased.",
+        "Noisy points, and who made which reading, are then erased. "
+        "A reward is owed for any reading that you have not reviewed by then.",
     ),
-    "auto_approve": ("Approve readings automatically", "Rewards are then owed without review."),
+    "auto_approve": (
+        "Approve readings automatically",
+        "Rewards are then owed at once, and stay owed if you reject a reading later.",
+    ),
     "starts_on": ("First day", ""),
     "ends_on": ("Last day", ""),
     "default_opens": ("Window opens", ""),

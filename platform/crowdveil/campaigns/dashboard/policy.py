@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from assignment.policies import policy_names
+from assignment.weights import MAX_BYTES
+from crowdveil.body_limits import takes_file
 from crowdveil.campaigns import policies
 from crowdveil.campaigns.dashboard.access import campaign_page, paginate, signed_in
 from crowdveil.campaigns.dashboard.forms import reporting
@@ -32,6 +34,7 @@ class WeightsForm(forms.Form):
     note = forms.CharField(required=False, max_length=200, help_text="Optional.")
 
 
+@takes_file(MAX_BYTES)
 @campaign_page(Role.VIEWER)
 def policy(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     form = WeightsForm(request.POST, request.FILES) if "upload" in request.POST else WeightsForm()

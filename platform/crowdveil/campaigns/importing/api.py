@@ -9,12 +9,14 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowdveil.body_limits import takes_file
 from crowdveil.campaigns.api.base import CampaignView
 from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.importing import inputs, services
 from crowdveil.campaigns.importing.previews import Preview, preview
 from crowdveil.campaigns.models import Job
 from crowdveil.campaigns.roles import Role
+from crowdveil.pointfiles import limits
 from crowdveil.problems import Code, Problem
 
 TAGS = ["Adding tasks"]
@@ -172,13 +174,13 @@ class GridView(AddingView):
         return Response(described(job, found), 201)
 
 
+@takes_file(limits.MAX_BYTES)
 class ImportsView(AddingView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(tags=TAGS, request=UploadSerializer, responses={201: ImportSerializer})
     def post(self, request: Request, campaign_id: int) -> Response:
         """Uploads a file and previews it. No task is stored until it is confirmed."""
-        services.check_request_size(request.META.get("CONTENT_LENGTH"))
         file = inputs.checked(UploadSerializer, request.data)["file"]
         job = services.upload(campaign=self.campaign, user=self.user, file=file)
         return Response(described(job), 201)

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
+from crowdveil.body_limits import takes_file
 from crowdveil.campaigns.dashboard.access import campaign_page, signed_in
 from crowdveil.campaigns.dashboard.forms import posted, reporting
 from crowdveil.campaigns.importing import services
@@ -26,11 +27,11 @@ POINTS_DRAWN = 100_000
 SITES_DRAWN = 20_000  # of those that the campaign already has
 
 
-@csrf_exempt  # the check would read the whole upload, so it runs below, after that of the size
+@takes_file(limits.MAX_BYTES)
+@csrf_exempt  # the check would read the whole upload, so it runs below, after that of the role
 @campaign_page(Role.OWNER)
 def add_tasks(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     with reporting(request):
-        services.check_request_size(request.META.get("CONTENT_LENGTH"))
         return choose_file(request, campaign)
     return redirect("dashboard:add-tasks", campaign.pk)
 

@@ -41,12 +41,6 @@ def check_size(size: int) -> None:
         raise Problem(Code.TOO_LARGE, f"The file is over the limit of {limit} MB.", field="file")
 
 
-def check_request_size(length: str | None) -> None:
-    """Refuses by the request's stated length, before any of it is read."""
-    if length and length.isdecimal():
-        check_size(int(length[:20]) - limits.MEGABYTE // 10)  # less the form around the file
-
-
 def draft(*, campaign: Campaign, user: User, name: str, **options: Any) -> Job:
     """Not yet saved. The options are `points`, or `area` and `spacing_m`, and `defaults`."""
     require_open(campaign)

@@ -1,0 +1,22 @@
+import pytest
+
+from tests.dashboard.people import Publisher
+from tests.dashboard.scenes import FORM
+from tests.server.factories import make_campaign, set_clock
+from workers_app.api.limits import COUNTERS
+
+
+@pytest.fixture(autouse=True)
+def _forget_rates():
+    yield
+    COUNTERS.clear()
+
+
+@pytest.fixture
+def campaign(db):
+    return set_clock(make_campaign(form=FORM))
+
+
+@pytest.fixture
+def owner(campaign):
+    return Publisher(campaign, "owner")
