@@ -4,12 +4,30 @@ A lane's bid is its best gap. An insertion only ever tightens the other gaps, so
 stale, and are all made again only when the winning one turns out not to hold.
 """
 
+import numpy as np
+
 from assignment.planner import rules
 from assignment.planner.chance import below
 from assignment.planner.compiler import kernel
-from assignment.planner.layout import BLINKS, HUGE, NOWHERE, VECTOR, Part, Problem, Route, Work
+from assignment.planner.layout import (
+    BLINKS,
+    HUGE,
+    LANES,
+    NOWHERE,
+    VECTOR,
+    Part,
+    Problem,
+    Route,
+    Work,
+)
 from assignment.planner.routes import insert
-from assignment.planner.shortlist import add_gap, drop_lane
+from assignment.planner.shortlist import add_gap, drop_lane, keep_bidders
+
+
+@kernel
+def padded(lanes: int) -> int:
+    """Whole vectors, so that no loop ends in a slow scalar tail."""
+    return (lanes + VECTOR - 1) & -VECTOR
 
 
 @kernel
@@ -53,7 +71,7 @@ def take_bids(problem: Problem, work: Work, origin: int) -> bool:
     bit, blink = veto_bit(work, route), below(work, BLINKS) & (BLINKS - 1)
     lanes, haste, patience, optimism = work.lanes, work.haste, work.patience, work.optimism
     wanted = 0
-    for lane in range((lanes + VECTOR - 1) & -VECTOR):
+    for lane in range(padded(lanes)):
         job = lane_job(work, lane)
         km_in, km_on = rules.legs(gap, job)
         gain = rules.gain(gap, job, km_in, km_on) + optimism * job.prize
@@ -81,19 +99,17 @@ def renew_bids(problem: Problem, work: Work, prune: bool) -> None:
         kept += problem.nodes[origin].route != NOWHERE and take_bids(problem, work, origin)
     work.gap_count = kept
     if prune:
-        for lane in range(work.lanes - 1, -1, -1):
-            if work.merit[lane] <= 0:
-                drop_lane(work, lane)
+        keep_bidders(work)
 
 
 @kernel
 def winning_lane(work: Work) -> int:
-    winner, best = -1, 0.0
-    for lane in range(work.lanes):
-        bid = work.merit[lane] * work.eagerness[lane]
-        winner = lane if bid > best else winner
-        best = max(bid, best)
-    return winner
+    """Positive floats order as their bits do, so the lane can ride along in the lowest ones."""
+    best, lanes = 0, work.lanes
+    for lane in range(padded(lanes)):
+        bits = np.float64(work.merit[lane] * work.eagerness[lane]).view(np.int64)
+        best = max(best, bits & -LANES | lane if lane < lanes else 0)
+    return best & (LANES - 1) if best >= LANES else -1
 
 
 @kernel

@@ -1,5 +1,7 @@
 """The slots that one step tries to place, and the gaps that it tries them in."""
 
+import numpy as np
+
 from assignment.planner.compiler import kernel
 from assignment.planner.layout import LANES, MAX_GAPS, NOWHERE, Problem, Work
 
@@ -15,41 +17,64 @@ def near_row(problem: Problem, node: int) -> int:
 
 
 @kernel
-def add_lane(problem: Problem, work: Work, slot: int) -> None:
-    node, lane = problem.nodes[slot], work.lanes
-    if lane == LANES or node.in_lane == work.stamp:
-        return
+def fill_lane(problem: Problem, work: Work, lane: int, slot: int) -> None:
+    node = problem.nodes[slot]
     node.in_lane = work.stamp
     work.x[lane], work.y[lane], work.z[lane] = node.x, node.y, node.z
     work.opens[lane], work.closes[lane] = node.opens, node.closes
     work.duration[lane], work.reward[lane] = node.duration, node.reward
     work.prize[lane] = node.prize
     work.node[lane], work.vetoes[lane] = slot, 0
-    work.lanes += 1
+
+
+@kernel
+def add_lane(problem: Problem, work: Work, slot: int) -> None:
+    if work.lanes < LANES and problem.nodes[slot].in_lane != work.stamp:
+        fill_lane(problem, work, work.lanes, slot)
+        work.lanes += 1
+
+
+@kernel
+def copy_lane(work: Work, source: int, target: int) -> None:
+    to, of = np.uint32(target), np.uint32(source)  # unsigned, to skip the test for negative indices
+    work.x[to], work.y[to], work.z[to] = work.x[of], work.y[of], work.z[of]
+    work.opens[to], work.closes[to] = work.opens[of], work.closes[of]
+    work.duration[to], work.reward[to] = work.duration[of], work.reward[of]
+    work.prize[to], work.eagerness[to] = work.prize[of], work.eagerness[of]
+    work.node[to], work.vetoes[to] = work.node[of], work.vetoes[of]
+    work.merit[to], work.gap[to] = work.merit[of], work.gap[of]
 
 
 @kernel
 def drop_lane(work: Work, lane: int) -> None:
     work.lanes -= 1
-    last = work.lanes
-    work.x[lane], work.y[lane], work.z[lane] = work.x[last], work.y[last], work.z[last]
-    work.opens[lane], work.closes[lane] = work.opens[last], work.closes[last]
-    work.duration[lane], work.reward[lane] = work.duration[last], work.reward[last]
-    work.prize[lane], work.eagerness[lane] = work.prize[last], work.eagerness[last]
-    work.node[lane], work.vetoes[lane] = work.node[last], work.vetoes[last]
-    work.merit[lane], work.gap[lane] = work.merit[last], work.gap[last]
+    copy_lane(work, work.lanes, lane)
+
+
+@kernel
+def keep_bidders(work: Work) -> None:
+    """Drops the lanes that have no bid. Copying them all costs less than a branch on each."""
+    kept = 0
+    for lane in range(work.lanes):
+        copy_lane(work, lane, kept)
+        kept += work.merit[lane] > 0
+    work.lanes = kept
 
 
 @kernel
 def add_free_neighbours(problem: Problem, work: Work, centre: int, lanes: int) -> None:
     """Adds the untaken slots nearest to a node, until that many lanes are in use."""
-    row = near_row(problem, centre)
+    row, first, lanes = near_row(problem, centre), work.lanes, min(lanes, LANES)
+    found, part, stamp = first, work.part, work.stamp
     for rank in range(problem.near.shape[1]):
-        if work.lanes >= lanes:
-            return
-        slot = problem.near[row, rank]
-        if problem.nodes[slot].route == NOWHERE and problem.nodes[slot].part == work.part:
-            add_lane(problem, work, slot)
+        if found >= lanes:
+            break
+        work.node[found] = slot = problem.near[row, rank]
+        node = problem.nodes[slot]
+        found += (node.route == NOWHERE) & (node.part == part) & (node.in_lane != stamp)
+    for lane in range(first, found):
+        fill_lane(problem, work, lane, work.node[lane])
+    work.lanes = found
 
 
 @kernel
