@@ -1,5 +1,6 @@
 """Numbers and times."""
 
+import math
 from datetime import time
 from zoneinfo import ZoneInfo
 
@@ -175,3 +176,14 @@ def test_any_cell_is_read_or_refused_and_never_crashes(heading, cell):
     except FileError:
         return
     assert len(rows) + len(records.faults) == len(records)
+
+
+@pytest.mark.parametrize("headings", ["From,To", "Start,End", "von,bis"])
+def test_times_of_day_under_everyday_headings_are_the_window(headings):
+    text = f"lat,lon,Date,{headings}\n48.87,2.33,13/03/2027,7am,10:30"
+    rows = clean(text)
+    assert rows.opens[0] == seconds("2027-03-13T07:00Z")
+    assert rows.closes[0] == seconds("2027-03-13T10:30Z")
+    assert math.isnan(clean(text, opens="none", closes="none").opens[0])
+    streets = clean(f"lat,lon,{headings}\n48.87,2.33,5th Avenue,2019")
+    assert math.isnan(streets.opens[0])

@@ -119,7 +119,38 @@ def with_sheet(rows):
     )
 
 
+def with_shared_strings(*strings, uses):
+    """A workbook whose further rows each hold the shared string of the given number."""
+    rows = "".join(
+        f'<row r="{row}"><c r="B{row}" t="s"><v>{number}</v></c></row>'
+        for row, number in enumerate(uses, 3)
+    )
+    archive = ZipFile(io.BytesIO(with_sheet(rows.encode())))
+    members = {name: archive.read(name) for name in archive.namelist()}
+    shared = "".join(f"<si><t>{text}</t></si>" for text in ("ID", "Name", "Lat", "Lon", *strings))
+    return zipped(**members | {"xl/sharedStrings.xml": f"<sst>{shared}</sst>"})
+
+
+def test_one_long_text_among_many_short_ones_is_within_the_limit():
+    _, records = read(with_shared_strings("Mill", "x" * 300_000, uses=[5] + [4] * 1000))
+    assert len(records) == 1002
+
+
+def test_records_wrapped_as_ckan_serves_them():
+    fields = [{"id": name} for name in ("lat", "lon")]
+    answer = {"result": {"fields": fields, "records": [{"lat": 48.871, "lon": 2.331}]}}
+    assert places(json.dumps(answer)) == [(48.871, 2.331)]
+
+
 REFUSED = {
+    "200,000,000 characters": lambda: with_shared_strings("x" * 300_000, uses=[4] * 1000),
+    "characters in its cells": lambda: json.dumps(
+        {
+            "type": "Feature",
+            "properties": {"name": "x" * 300_000},
+            "geometry": {"type": "MultiPoint", "coordinates": [[2.3, 48.8]] * 1000},
+        }
+    ),
     "not valid JSON.*line 1": lambda: '{"type": "Feature",}',
     "not valid XML.*line 5": lambda: KML.format("<Placemark>"),
     "XML entities": lambda: '<!DOCTYPE kml [<!ENTITY a "aaaa">]><kml>&a;</kml>',

@@ -9,6 +9,7 @@ MAX_ARCHIVE_MEMBERS = 10_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
+MAX_CHARACTERS = 200_000_000  # in all cells, counting each use of text that is stored once
 MAX_DEPTH = 64
 MAX_CHECKIN_BYTES = 2_000 * MEGABYTE  # these are read block by block
 
@@ -29,6 +30,11 @@ def check_shape(rows: int, columns: int = 1) -> None:
 def check_cells(cells: int) -> None:
     if cells > MAX_CELLS:
         raise over(MAX_CELLS, "cells")
+
+
+def check_characters(count: int) -> None:
+    if count > MAX_CHARACTERS:
+        raise over(MAX_CHARACTERS, "characters in its cells")
 
 
 def over(limit: int, what: str) -> FileError:

@@ -22,12 +22,14 @@ MINUTES = {
 }
 ID = Field(
     "id",
-    "task_id site_id point_id station_id stop_id location_id ref code identifier objectid fid task",
+    "task_id site_id point_id station_id stop_id location_id ref code identifier "
+    "identifiant objectid fid task",
 )
 NAME = Field(
     "name",
     "site_name task_name station_name stop_name place_name title label nom nome nombre naam navn "
-    "namn nazwa název nimi bezeichnung название 名称 名稱 名前 이름 site station place",
+    "namn nazwa název nimi bezeichnung denominazione название 名称 名稱 名前 이름 "
+    "site station place",
     words="name nom nome nombre naam",
 )
 DURATION = Field(

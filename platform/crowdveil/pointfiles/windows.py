@@ -15,6 +15,9 @@ from crowdveil.pointfiles.times import CLOCK, parse_clock, to_seconds
 OPENS = Field("opens", "opens_at window_start window_opens not_before earliest_start start_time")
 CLOSES = Field("closes", "closes_at window_end window_closes deadline latest_start end_time")
 DAY = Field("date", "day")
+# Lists made for other purposes use these for other things, so they count only above times of day.
+FROM = Field(OPENS.name, "from start begin von beginn début desde inicio")
+TO = Field(CLOSES.name, "to end until till bis ende fin hasta")
 
 Hours = tuple[time, time]
 
@@ -29,6 +32,9 @@ def read_window(records: Records, opens: Field, closes: Field) -> tuple[Floats, 
 def read_task_windows(records: Records) -> tuple[Floats, Floats, list[Hours | None] | None]:
     """As publishers write them: also as whole days, or as times of day with or without a date."""
     columns = [records.column(OPENS), records.column(CLOSES)]
+    if columns == [None, None] and (loose := loosely_named_hours(records)):
+        records.used[OPENS.name], records.used[CLOSES.name] = loose
+        return read_hours(records)
     samples = [[] if column is None else records.table.sample(column) for column in columns]
     if all(map(are_clocks, samples)):
         return read_hours(records)
@@ -39,6 +45,21 @@ def read_task_windows(records: Records) -> tuple[Floats, Floats, list[Hours | No
     end = np.array([ends.get(at, at) for at in end.tolist()])
     records.reject(end <= start, "is earlier than opens", columns[1])
     return start, end, None
+
+
+def loosely_named_hours(records: Records) -> list[int]:
+    """The two columns of a window headed, say, From and To."""
+    table = records.table
+    found = [
+        [
+            at
+            for at, name in enumerate(table.names)
+            if end.fit(name) and are_clocks(table.sample(at))
+        ]
+        for end in (FROM, TO)
+        if not records.answers.get(end.name)
+    ]
+    return [column for (column,) in found] if list(map(len, found)) == [1, 1] else []
 
 
 def are_clocks(cells: Sequence[str]) -> bool:

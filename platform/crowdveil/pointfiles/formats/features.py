@@ -21,6 +21,7 @@ class Features:
     properties: list[Mapping[str, object]] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     count: int = 0
+    repeated: int = 0  # characters of properties that several points share
 
     def add(
         self, properties: Mapping[str, object], points: Sequence[Sequence[object]], fault: str = ""
@@ -30,6 +31,9 @@ class Features:
         if fault or not points:
             self.faults[len(self.lat)] = fault or "has no position"
             points = [("", "")]
+        if len(points) > 1:
+            self.repeated += len(points) * sum(1 + len(as_text(x)) for x in properties.values())
+            limits.check_characters(self.repeated)
         for lon, lat, *_height in points:
             self.lat.append(as_text(lat))
             self.lon.append(as_text(lon))

@@ -66,7 +66,8 @@ def members(document: Any) -> list[Any]:
         check_system(as_text(system.get("name") or system.get("code")))
     if is_spatial(top):
         return [document]
-    lists = [value for value in top.values() if isinstance(value, list)]
+    top = lowered(top.get("result")) or top  # as CKAN's portals wrap their records
+    lists = [value for name, value in top.items() if isinstance(value, list) and name != "fields"]
     found = top.get("features", max(lists, key=len, default=None))
     if isinstance(found, list) and ("features" in top or (found and isinstance(found[0], dict))):
         return found
@@ -84,7 +85,7 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     for name, value in record.items():
         if isinstance(value, dict):
             del flat[name]
-            flat |= {f"{name} {inner}": cell for inner, cell in value.items()}
+            flat |= {f"{name[:200]} {inner}": cell for inner, cell in value.items()}
     return flat
 
 

@@ -23,6 +23,9 @@ from crowdveil.pointfiles.table import Table
 
 FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,300}>""")
 ROW = re.compile(rb"""\sr=["'](\d{1,10})["'][^>/]{0,300}>""")
+STRING_END = re.compile(rb"</(?:\w{1,8}:)?si\s*>|<(?:\w{1,8}:)?si\s*/>")
+SHARED_CELL = re.compile(rb"""t\s*=\s*["']s["']""")
+STRING_NUMBER = re.compile(SHARED_CELL.pattern + rb"[^<>]{0,300}>\s*<[\w:]{0,9}v>(\d{1,9})</")
 
 
 def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet: str) -> Table:
@@ -53,8 +56,9 @@ def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet:
 
 
 def check_extent(archive: ZipFile) -> None:
-    """One far-flung cell would make the library allocate the whole rectangle up to it."""
-    cells = 0
+    """The library allocates the whole rectangle up to the furthest cell, and a copy of a shared
+    string for each cell that uses it."""
+    cells, sheets, string_sizes = 0, [], []
     for member in archive.infolist():
         with archive.open(member) as file:
             content = file.read(member.file_size)
@@ -63,6 +67,21 @@ def check_extent(archive: ZipFile) -> None:
             limits.check_shape(rows, columns)
             cells += rows * columns
             limits.check_cells(cells)
+            sheets.append(content)
+        if member.filename.lower().endswith("sharedstrings.xml"):
+            string_sizes += map(len, STRING_END.split(content))
+    limits.check_characters(sum(shared_size(sheet, string_sizes) for sheet in sheets))
+
+
+def shared_size(sheet: bytes, string_sizes: list[int]) -> int:
+    """At least the characters that a sheet takes from shared strings of these sizes."""
+    longest = max(string_sizes, default=0)
+    uses = len(SHARED_CELL.findall(sheet)) if longest else 0
+    if uses * longest < limits.MAX_CHARACTERS // 10:
+        return uses * longest
+    numbers = map(int, STRING_NUMBER.findall(sheet))
+    known = [string_sizes[number] for number in numbers if number < len(string_sizes)]
+    return sum(known) + longest * (uses - len(known))
 
 
 def extent(sheet: bytes) -> tuple[int, int]:
