@@ -25,7 +25,7 @@ class Bench:
     data: Path
     out: Path
     missed: list[str] = field(default_factory=list)
-    console: Console = field(default_factory=lambda: Console(width=160, markup=False))
+    console: Console = field(default_factory=lambda: Console(width=220, markup=False))
 
     def run(self, parts: Mapping[str, Callable[["Bench"], None]], only: list[str] | None) -> bool:
         if unknown := set(only or ()) - set(parts):

@@ -19,11 +19,15 @@ def make_first_plan(problem: Problem, part: Part, pools: Pools, previous: Ints) 
     work["usual_duration"] = usual_duration = slots["duration"].mean() + 1
     work["haste"] = 1 / usual_duration
     work["setback"] = 0.05 * np.abs(slots["prize"]).mean() + 1e-9
-    # Slots go in by what they yield for the scarce thing: money if it is short, or else time.
-    short_of_money = slots["reward"].sum() > pools.rules.spendable
-    use = slots["reward"] + 1e-9 if short_of_money else slots["duration"] + 0.3 * usual_duration
     lay_pairs(problem, part, pools, previous)
-    place_in_order(problem, part, np.argsort(-slots["prize"] / use))
+    if slots["reward"].sum() > pools.rules.spendable:
+        turn = -slots["prize"] / (slots["reward"] + 1e-9)
+    else:
+        # In order of closing, so that routes grow without holes, but the best for their time first.
+        rates = slots["prize"] / (slots["duration"] + 0.3 * usual_duration)
+        rank = np.argsort(np.argsort(-rates)) / len(slots)
+        turn = slots["closes"] + 12 * usual_duration * rank
+    place_in_order(problem, part, np.argsort(turn))
 
 
 @kernel
