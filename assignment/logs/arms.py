@@ -1,0 +1,74 @@
+"""The policies that a trial can draw. Importing this loads numba and torch."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assignment.logs.log import Draw, mode_at, spell_of
+from assignment.logs.trials import FAVOURING, name_of, noise_in
+from assignment.plan import Plan
+from assignment.planner.solve import plan
+from assignment.policies import Choice, Policy, Turn, load_policy
+from assignment.policies.learned import PricingPolicy
+from assignment.pools import Floats, Pools
+from assignment.prices import Prices
+from assignment.pricing.market import Market
+
+ROOT_TAU = np.sqrt(2 * np.pi)
+
+
+class Favouring:
+    """The planner, with a price on the time of all but one class of worker.
+
+    A bonus of the same size keeps it worth giving the others what the favoured cannot do.
+    """
+
+    PRICE = 0.6  # in usual prizes per usual stop
+    version = ""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, pools: Pools, turn: Turn) -> Choice:
+        if pools.empty:
+            return Choice(Plan.empty())
+        market = Market(pools)
+        rate = self.PRICE * market.prize / market.stop
+        price = rate * (mode_at(pools.workers.speed_kmh) != FAVOURING[self.name])
+        bonus = rate * (pools.tasks.duration + 2 * market.leg_km * market.pace)
+        prices = Prices(bonus=bonus, first=price, later=price)
+        return Choice(
+            plan(pools, turn.effort, seed=turn.seed, prices=prices, previous=turn.previous)
+        )
+
+
+class Exploring(PricingPolicy):
+    """A pricing policy with a day's noise on its action."""
+
+    def __init__(self, policy: PricingPolicy, draw: Draw) -> None:
+        self.policy, self.draw = policy, draw
+        self.name, self.version = policy.name, policy.version
+
+    def act(self, observation: Floats) -> Floats:
+        return self.policy.act(observation) + self.noise
+
+    def __call__(self, pools: Pools, turn: Turn) -> Choice:
+        self.noise = noise_in(int(spell_of(pools.now)), self.draw)
+        spread = self.draw.exploration
+        log_prob = -float(((self.noise / spread) ** 2 / 2 + np.log(spread * ROOT_TAU)).sum())
+        return replace(super().__call__(pools, turn), log_prob=log_prob)
+
+
+def load_arm(policy: str, weights: bytes | None = None) -> Policy:
+    """`policy` is named as in a `Draw`, and one with a version needs its weights."""
+    if policy in FAVOURING:
+        return Favouring(policy)
+    if weights is None and name_of(policy) != policy:
+        raise ValueError(f"there are no weights for the policy {policy!r}")
+    return load_policy(name_of(policy), weights)
+
+
+def as_drawn(policy: Policy, draw: Draw) -> Policy:
+    if draw.exploration and isinstance(policy, PricingPolicy):
+        return Exploring(policy, draw)
+    return policy

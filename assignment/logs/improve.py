@@ -1,0 +1,121 @@
+"""From a campaign's logs to a candidate for the pricing network, with its estimated gain."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from safetensors.torch import save
+
+from assignment.logs.arms import load_arm
+from assignment.logs.bremen import Settings, bremen, imagined_rewards
+from assignment.logs.intervals import Interval
+from assignment.logs.log import Log, LoggedDay, UnsupportedError
+from assignment.logs.replay import MEASURES, replay
+from assignment.logs.spells import behaviour_in, spell_openers, transitions_in
+from assignment.logs.trials import EXPLORATION
+from assignment.policies.learned import PPOPolicy
+from assignment.pools import Floats
+
+LEAST_DAYS, LEAST_SPELLS = 5, 40
+REPLAYS = 20  # pairs, spread over the latest days
+SETTINGS = Settings(
+    spread=EXPLORATION,
+    hidden=(32,),
+    model_steps=200,
+    policy_steps=8,
+    rollouts=1000,
+    horizon=3,
+    discount=0.6,
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Gains are in percent of welfare."""
+
+    recommended: bool
+    gain: Interval  # over the policy in use, in paired replays of logged days
+    model_gains: list[float]  # over the logged behaviour, by each learned model: these run high
+    against: str
+    days: int
+    spells: int
+
+    def __str__(self) -> str:
+        gain, advice = self.gain, "Recommended" if self.recommended else "Not recommended"
+        interval = f"95% interval {gain.low:+.1f}% to {gain.high:+.1f}%"
+        return f"{advice}: welfare {gain.mean:+.1f}% against {self.against} ({interval})."
+
+
+def improve(
+    log: Log,
+    *,
+    seed: int = 0,
+    settings: Settings = SETTINGS,
+    on_progress: Callable[[float], None] | None = None,
+) -> tuple[bytes, Verdict]:
+    """Weights for `ppo`, and whether to use them. Raises UnsupportedError if the logs will not do.
+
+    The models judge a candidate that was fitted to their own errors. So it is recommended only if
+    the simulator, which had no part in the learning, also finds a gain beyond doubt.
+    """
+    weights, model_gains = candidate_from(log, seed, settings)
+    days = explored_days(log)
+    gain = replayed_gain(log, days[-REPLAYS:], weights, seed, on_progress)
+    recommended = gain.low > 0 and bool(model_gains.mean() > 0)
+    spells = sum(len(spell_openers(day)) for day in days)
+    return weights, Verdict(recommended, gain, model_gains.tolist(), log.policy, len(days), spells)
+
+
+def explored_days(log: Log) -> list[LoggedDay]:
+    days = [day for day in log.days if day.draw.exploration and len(spell_openers(day))]
+    spells = sum(len(spell_openers(day)) for day in days)
+    enough = f"at least {LEAST_DAYS} days and {LEAST_SPELLS} hours with rounds"
+    if not days:
+        raise UnsupportedError(
+            "No finished day has exploration, so the logs cannot show what other prices would do.",
+            f"Run a trial of ppo with exploration, for {enough}.",
+        )
+    if len(days) < LEAST_DAYS or spells < LEAST_SPELLS:
+        raise UnsupportedError(
+            f"There are too few logs: exploration covers {len(days)} of {LEAST_DAYS} days and "
+            f"{spells} of {LEAST_SPELLS} hours.",
+            f"Keep a trial of ppo with exploration running, for {enough}.",
+        )
+    return days
+
+
+def candidate_from(log: Log, seed: int, settings: Settings = SETTINGS) -> tuple[bytes, Floats]:
+    """One deployment's worth of BREMEN: the weights, and each model's estimate of their gain."""
+    days = explored_days(log)
+    draw = days[-1].draw
+    latest = [day for day in days if day.draw.policy == draw.policy]
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        network = PPOPolicy(log.weights.get(draw.policy)).network
+        before = copy.deepcopy(network)
+        # The steps are sized by the noise, so that they stay where the logs have been.
+        settings = replace(settings, spread=draw.exploration)
+        ensemble = bremen(network, transitions_in(days), behaviour_in(latest), settings)
+    new, old = (imagined_rewards(ensemble, net, settings.horizon) for net in (network, before))
+    tensors = {name: part.clone() for name, part in network.state_dict().items()}
+    return save(tensors), 100 * (new - old) / np.maximum(np.abs(old), 0.1)
+
+
+def replayed_gain(
+    log: Log,
+    days: list[LoggedDay],
+    weights: bytes,
+    seed: int,
+    on_progress: Callable[[float], None] | None,
+) -> Interval:
+    policies = load_arm(log.policy, log.weights.get(log.policy)), PPOPolicy(weights)
+    rng, draws = np.random.default_rng([seed, 5]), max(1, REPLAYS // len(days))
+    welfare = np.zeros((len(days), 2))
+    for index, day in enumerate(days):
+        for luck in rng.integers(2**31, size=draws).tolist():
+            welfare[index] += [replay(day, p, luck)[MEASURES.index("welfare")] for p in policies]
+        if on_progress:
+            on_progress((index + 1) / len(days))
+    return Interval.over(100 * (welfare[:, 1] - welfare[:, 0]) / (abs(welfare[:, 0].mean()) or 1))
