@@ -15,7 +15,8 @@ app = Celery("crowdveil")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(related_name="jobs")
 app.autodiscover_tasks(
-    ["crowdveil.campaigns.importing", "crowdveil.campaigns.results"], related_name="jobs"
+    ["crowdveil.campaigns.importing", "crowdveil.campaigns.results", "crowdveil.dispatch.logs"],
+    related_name="jobs",
 )
 
 

@@ -43,6 +43,7 @@ def choose_policy(*, campaign: Campaign, name: str, version: str = "") -> None:
     # Choosing the same again must not forget what came before it.
     changing = Campaign.objects.filter(pk=campaign.pk).exclude(policy=name, policy_version=stored)
     _switch(campaign, changing, name, stored)
+    _end_trial(campaign)
 
 
 def go_back(*, campaign: Campaign) -> None:
@@ -50,6 +51,12 @@ def go_back(*, campaign: Campaign) -> None:
     changing = Campaign.objects.filter(pk=campaign.pk).exclude(previous_policy="")
     if not _switch(campaign, changing, F("previous_policy"), F("previous_policy_version")):
         raise Problem(Code.CONFLICT, "This campaign has had no other policy.")
+    _end_trial(campaign)
+
+
+def _end_trial(campaign: Campaign) -> None:
+    """A person's choice holds from the next round, which it would not while a trial decides."""
+    campaign.trials.filter(running=True).update(running=False)
 
 
 def _switch(

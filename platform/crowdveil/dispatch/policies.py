@@ -5,24 +5,39 @@ from functools import cache, lru_cache
 
 from assignment.cities import synthetic_day
 from assignment.effort import Effort
+from assignment.logs.log import Draw
+from assignment.logs.trials import FAVOURING
 from assignment.offers import decide
 from assignment.policies import Policy, load_policy
 from assignment.pools import Pools
 from crowdveil.campaigns.models import Campaign, PolicyVersion
+from crowdveil.campaigns.policies import versions_of
 
 FALLBACK = "planner"
 
 logger = logging.getLogger(__name__)
 
 
-def policy_for(campaign: Campaign) -> tuple[Policy, str]:
-    """The campaign's policy or, if that cannot be loaded, the plain planner and the cause."""
+def policy_for(campaign: Campaign, draw: Draw | None = None) -> tuple[Policy, str]:
+    """The campaign's policy, or a trial's. If it cannot be loaded, the planner and the cause."""
     try:
+        if draw:
+            return _drawn(campaign, draw), ""
         return _load(campaign.policy, campaign.policy_version_id), ""
     except Exception as error:
-        cause = f"{campaign.policy} could not be loaded: {error}"
+        cause = f"{draw.policy if draw else campaign.policy} could not be loaded: {error}"
         logger.warning("Campaign %s runs as %s, since %s", campaign.pk, FALLBACK, cause)
         return _load(FALLBACK, None), cause
+
+
+def _drawn(campaign: Campaign, draw: Draw) -> Policy:
+    from assignment.logs.arms import Favouring, as_drawn  # needs torch, unlike the fallback
+
+    name, _, version = draw.policy.partition(" ")
+    if name in FAVOURING:
+        return Favouring(name)
+    stored = versions_of(campaign).get(name=name, version=version).pk if version else None
+    return as_drawn(_load(name, stored), draw)
 
 
 @lru_cache(maxsize=64)

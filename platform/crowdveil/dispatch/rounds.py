@@ -21,6 +21,7 @@ from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.models.tasks import OFFERABLE
 from crowdveil.dispatch import schedule
+from crowdveil.dispatch.logs.trials import draw_at
 from crowdveil.dispatch.models import Lease, Round
 from crowdveil.dispatch.offering import Stop, make_offers
 from crowdveil.dispatch.policies import policy_for
@@ -62,7 +63,8 @@ def _play(campaign: Campaign, lease: QuerySet[Lease]) -> Round | None:
     previous = np.frombuffer(lease.values_list("plan", flat=True).first() or b"", np.int64)
     read = perf_counter()
 
-    policy, fallback = policy_for(campaign)
+    draw = draw_at(campaign, now)
+    policy, fallback = policy_for(campaign, draw)
     seed = secrets.randbits(31)
     decision = decide(
         snapshot.pools,
@@ -83,6 +85,7 @@ def _play(campaign: Campaign, lease: QuerySet[Lease]) -> Round | None:
         policy=policy.name,
         version=policy.version,
         fallback=fallback,
+        trial_id=draw.trial if draw and not fallback else None,
         seed=seed,
         observation=[_finite(number) for number in decision.observation],
         action=[_finite(number) for number in decision.action],

@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Greatest
 
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign, Privacy
@@ -73,6 +74,7 @@ def check_in(
             return current
         unanswered = worker.offers.filter(state=Offer.State.OFFERED)
         end_offers(campaign, unanswered, Offer.State.CANCELLED, Offer.Cause.SHIFT_CHANGED)
+        _cut_short(worker, now)
         new = CheckIn.objects.create(worker=worker, starts_at=starts_at, **shift)
         worker.check_in, worker.last_seen_at = new, now
         worker.save(update_fields=["check_in", "last_seen_at"])
@@ -83,8 +85,14 @@ def check_in(
 def end_shift(*, worker: Worker) -> None:
     with locked(worker.campaign) as campaign:
         give_back(campaign, worker.offers.all(), Offer.State.CANCELLED, Offer.Cause.SHIFT_CHANGED)
+        _cut_short(worker, campaign.now())
         worker.check_in = None
         Worker.objects.filter(pk=worker.pk).update(check_in=None)
+
+
+def _cut_short(worker: Worker, now: datetime) -> None:
+    """So that the logs hold the hours that were worked, not those that were planned."""
+    worker.check_ins.filter(ends_at__gt=now).update(ends_at=Greatest("starts_at", Value(now)))
 
 
 def _current(worker: Worker) -> CheckIn | None:

@@ -37,6 +37,18 @@ MOST_RECENT = 20_000  # enough tasks to show a policy where work appears
 DAY = timedelta(hours=24)
 # A withdrawn offer may be made again, unless the task was taken from that worker on purpose.
 BARRING = ~Q(state=Offer.State.CANCELLED) | Q(cause=Offer.Cause.RELEASED) | VISITED
+TASK_COLUMNS = {
+    "lat": "site__lat",
+    "lon": "site__lon",
+    "published": Epoch("published_at"),
+    "opens": Epoch("opens_at"),
+    "closes": Epoch("closes_at"),
+    "duration": "duration_s",
+    "reward": number("reward"),
+    "value": number("value"),
+    "priority": "priority",
+    "skills": Text("skills"),
+}
 
 
 @dataclass(frozen=True)
@@ -68,16 +80,16 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
     horizon = datetime.fromtimestamp(crew["end"].max(), UTC)
     held = _follow_routes(crew, campaign.offers.filter(worker__in=listening), now)
     work = _read_work(campaign, now, horizon)
-    task_skills, worker_skills = _skill_masks(work["skills"], crew["skills"])
-    tasks, pooled = _tasks(campaign, work, task_skills, now), work["pooled"] > 0
+    task_skills, worker_skills = skill_masks(work["skills"], crew["skills"])
+    tasks, pooled = as_tasks(campaign, work, task_skills, now), work["pooled"] > 0
     task_ids, worker_ids = work["id"][pooled].astype(np.int64), crew["id"].astype(np.int64)
     recent = np.flatnonzero(work["published"] >= now.timestamp() - RECENT_SECONDS)
     wanting = Q(task__missed=False, task__filled__lt=F("task__readings_wanted"))
     barred = campaign.offers.filter(BARRING, wanting).values_list("worker", "task")
     pools = Pools(
         tasks=tasks[pooled],
-        workers=_workers(campaign, crew, worker_skills, now),
-        rules=_rules(campaign),
+        workers=as_workers(campaign, crew, worker_skills, now),
+        rules=rules_of(campaign),
         now=now.timestamp(),
         barred=_rows(np.array(list(barred), np.int64).reshape(-1, 2), worker_ids, task_ids),
         recent=tasks[recent[-MOST_RECENT:]],
@@ -95,7 +107,7 @@ def _rows(id_pairs: Ints, worker_ids: Ints, task_ids: Ints) -> Ints:
     return np.column_stack([worker_ids.searchsorted(workers), task_ids.searchsorted(tasks)])
 
 
-def _rules(campaign: Campaign) -> Rules:
+def rules_of(campaign: Campaign) -> Rules:
     if not campaign.paid:
         return Rules(paid=False, detour=campaign.detour, grace=GRACE_SECONDS)
     left = campaign.budget_left
@@ -118,22 +130,13 @@ def _read_work(campaign: Campaign, now: datetime, horizon: datetime) -> Table:
         campaign.tasks.filter(pooled | recent),
         id="pk",
         pooled=flag(pooled),
-        lat="site__lat",
-        lon="site__lon",
-        published=Epoch("published_at"),
-        opens=Epoch("opens_at"),
-        closes=Epoch("closes_at"),
-        duration="duration_s",
-        reward=number("reward"),
-        value=number("value"),
-        priority="priority",
         free=F("readings_wanted") - F("held") - F("filled"),
-        skills=Text("skills"),
         reason="reason",
+        **TASK_COLUMNS,
     )
 
 
-def _tasks(campaign: Campaign, work: Table, skills: Ints, now: datetime) -> Tasks:
+def as_tasks(campaign: Campaign, work: Table, skills: Ints, now: datetime) -> Tasks:
     value = _given_or(work["value"], VALUE_PER_REWARD * work["reward"]) if campaign.paid else 1.0
     return Tasks.of(
         **{name: work[name] for name in ("lat", "lon", "opens", "closes", "duration")},
@@ -218,7 +221,7 @@ def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> Ints:
     return stops["id"][held].astype(np.int64)
 
 
-def _workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Workers:
+def as_workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Workers:
     max_leg_km = _given_or(crew["max_leg_km"], math.inf)
     cost_per_km = _given_or(crew["cost_per_km"], float(campaign.cost_per_km))
     if not campaign.paid:
@@ -235,7 +238,7 @@ def _workers(campaign: Campaign, crew: Table, skills: Ints, now: datetime) -> Wo
     )
 
 
-def _skill_masks(needed: NDArray[Any], had: NDArray[Any]) -> tuple[Ints, Ints]:
+def skill_masks(needed: NDArray[Any], had: NDArray[Any]) -> tuple[Ints, Ints]:
     """From lists of skills as JSON. One bit, which nobody has, stands for all that nobody has."""
     names = {
         listed: {str(name).strip().casefold() for name in json.loads(listed)}

@@ -16,6 +16,7 @@ import crowdveil.campaigns.models.campaign
 import crowdveil.campaigns.models.job
 import crowdveil.campaigns.models.money
 import crowdveil.campaigns.models.readings
+import crowdveil.campaigns.models.trial
 import crowdveil.tokens
 
 
@@ -910,6 +911,30 @@ class Migration(migrations.Migration):
                 to="campaigns.task",
             ),
         ),
+        migrations.CreateModel(
+            name="Trial",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("policies", models.JSONField()),
+                ("exploration", models.FloatField(default=0)),
+                ("seed", models.BigIntegerField(default=crowdveil.campaigns.models.trial.new_seed)),
+                ("starts_on", models.DateField()),
+                ("running", models.BooleanField(default=True)),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trials",
+                        to="campaigns.campaign",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="formversion",
             constraint=models.UniqueConstraint(
@@ -1078,6 +1103,14 @@ class Migration(migrations.Migration):
             model_name="reading",
             constraint=models.CheckConstraint(
                 condition=models.Q(("reward__gte", 0)), name="reading_reward_not_negative"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="trial",
+            constraint=models.UniqueConstraint(
+                models.F("campaign"),
+                condition=models.Q(("running", True)),
+                name="one_trial_at_once",
             ),
         ),
     ]

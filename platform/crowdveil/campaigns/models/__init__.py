@@ -4,6 +4,7 @@ from crowdveil.campaigns.models.job import Job
 from crowdveil.campaigns.models.money import Account, LedgerEntry, PayoutBatch
 from crowdveil.campaigns.models.readings import Photo, Reading
 from crowdveil.campaigns.models.tasks import Site, Task
+from crowdveil.campaigns.models.trial import Trial
 
 __all__ = [
     "Account",
@@ -22,4 +23,5 @@ __all__ = [
     "Reading",
     "Site",
     "Task",
+    "Trial",
 ]

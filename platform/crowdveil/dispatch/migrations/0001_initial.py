@@ -119,6 +119,15 @@ class Migration(migrations.Migration):
                         to="campaigns.campaign",
                     ),
                 ),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="campaigns.trial",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

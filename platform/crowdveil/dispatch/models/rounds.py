@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Trial
 
 
 class Lease(models.Model):
@@ -32,6 +32,7 @@ class Round(models.Model):
     policy = models.CharField(max_length=40)  # the one that decided
     version = models.CharField(max_length=64, blank=True)
     fallback = models.TextField(blank=True)  # why that was not the campaign's policy
+    trial = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")  # that drew it
     seed = models.BigIntegerField(default=0)
     observation = models.JSONField(default=list)
     action = models.JSONField(default=list)

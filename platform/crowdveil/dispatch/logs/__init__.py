@@ -1,0 +1,1 @@
+"""Learning from logs, on the server: trials, the export, and studies that run in the background."""

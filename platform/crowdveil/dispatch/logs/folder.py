@@ -1,0 +1,156 @@
+"""A log as files. Needs no Django, so the commands can study one on any machine.
+
+log.json                        the policy in use, the days, and when to delete it all
+DATE/tasks.csv, workers.csv     a scenario, as `simulate` reads it
+DATE/day.json                   the day's policy, rules, rounds and outcomes
+weights/VERSION.safetensors
+"""
+
+import json
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assignment.logs.log import MODES, Draw, Log, LoggedDay, Readings, Rounds, Spells
+from assignment.pools import Floats, Ints, Rules
+from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
+from assignment.weights import version_of
+from crowdveil.pointfiles.scenario import read_scenario, write_scenario
+
+
+def write_folder(log: Log, folder: Path, delete_by: date) -> None:
+    """Only its owner can read the folder, which appears whole or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ValueError(f"will not write over {folder}: give a new or empty folder")
+    folder = folder.resolve()
+    if not folder.parent.is_dir():
+        raise ValueError(f"cannot write {folder}: there is no folder {folder.parent}")
+    with tempfile.TemporaryDirectory(dir=folder.parent) as temporary:
+        draft = Path(temporary) / "log"
+        draft.mkdir(0o700)
+        for day in log.days:
+            write_scenario(day.scenario, draft / day.date)
+            (draft / day.date / "day.json").write_text(json.dumps(_described(day)))
+        for weights in log.weights.values():
+            (draft / "weights").mkdir(exist_ok=True)
+            (draft / "weights" / f"{version_of(weights)}.safetensors").write_bytes(weights)
+        index = {
+            "policy": log.policy,
+            "days": [day.date for day in log.days],
+            "weights": {name: version_of(weights) for name, weights in log.weights.items()},
+            "delete_by": delete_by.isoformat(),
+        }
+        (draft / "log.json").write_text(json.dumps(index, indent=2))
+        draft.replace(folder)
+
+
+def _described(day: LoggedDay) -> dict[str, Any]:
+    def plain(values: Floats) -> Any:
+        return np.where(np.isfinite(values), values.astype(object), None).tolist()
+
+    rules, readings = asdict(day.scenario.rules), day.readings
+    return {
+        "draw": asdict(day.draw),
+        "rules": {name: value for name, value in rules.items() if value != math.inf},
+        "decline_rate": day.decline_rate,
+        "workers": {
+            "mode": [MODES[mode] for mode in day.modes],
+            "noise_m": plain(day.scenario.workers.noise_m),
+        },
+        "rounds": {name: plain(values) for name, values in vars(day.rounds).items()},
+        "spells": {name: plain(values) for name, values in vars(day.spells).items()},
+        "readings": {
+            "task": [day.scenario.task_ids[row] for row in readings.task],
+            "mode": [MODES[mode] for mode in readings.mode],
+            "form_seconds": plain(readings.form_seconds),
+        },
+    }
+
+
+def read_folder(folder: Path) -> Log:
+    if not (folder / "log.json").is_file():
+        raise ValueError(f"{folder} has no log.json: give a folder that export-logs wrote")
+    with _reading(folder / "log.json") as index:
+        dates = [date.fromisoformat(text).isoformat() for text in index["days"]]
+        files = {
+            name: f"{Path(version).name}.safetensors" for name, version in index["weights"].items()
+        }
+        policy = str(index["policy"])
+    weights = {name: (folder / "weights" / file).read_bytes() for name, file in files.items()}
+    return Log([_read_day(folder / day) for day in dates], policy, weights)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Any]:
+    """Yields the file's JSON, and blames the file for whatever does not fit."""
+    try:
+        yield json.loads(path.read_bytes())
+    except (
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} is not as export-logs writes it: {cause}") from None
+
+
+def _read_day(folder: Path) -> LoggedDay:
+    scenario = read_scenario(folder / "tasks.csv", folder / "workers.csv")
+    with _reading(folder / "day.json") as day:
+        draw, shifts, rounds, spells, readings = (
+            day[part] for part in ("draw", "workers", "rounds", "spells", "readings")
+        )
+        crew, count, taken = len(scenario.workers), len(rounds["at"]), len(readings["task"])
+        workers = replace(scenario.workers, noise_m=_numbers(shifts, "noise_m", crew))
+        workers.check()
+        rows = {name: row for row, name in enumerate(scenario.task_ids)}
+        return LoggedDay(
+            folder.name,
+            Draw(
+                str(draw["policy"]),
+                int(draw["trial"]),
+                float(draw["exploration"]),
+                int(draw["seed"]),
+            ),
+            replace(scenario, workers=workers, rules=Rules(**day["rules"])),
+            _modes(shifts, crew),
+            Rounds(
+                _numbers(rounds, "at", count),
+                _numbers(rounds, "observation", count, len(OBSERVATIONS)),
+                _numbers(rounds, "action", count, len(ACTIONS)),
+                _numbers(rounds, "log_prob", count),
+            ),
+            Spells(
+                *(_numbers(spells, name, len(spells["start"])) for name in ("start", "welfare"))
+            ),
+            Readings(
+                np.array([rows[name] for name in readings["task"]], np.int64),
+                _modes(readings, taken),
+                _numbers(readings, "form_seconds", taken),
+            ),
+            float(day["decline_rate"]),
+        )
+
+
+def _numbers(table: dict[str, Any], name: str, *shape: int) -> Floats:
+    values = np.array(table[name], float)
+    if values.size != math.prod(shape):
+        raise ValueError(f"{name} has {values.size} numbers, not {math.prod(shape)}")
+    return values.reshape(shape)
+
+
+def _modes(table: dict[str, Any], count: int) -> Ints:
+    if len(table["mode"]) != count:
+        raise ValueError(f"there are {len(table['mode'])} modes for {count} rows")
+    numbers = {name: index for index, name in enumerate(MODES)}
+    return np.array([numbers[name] for name in table["mode"]], np.int64)
