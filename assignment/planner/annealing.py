@@ -16,7 +16,7 @@ MEDIAN_STRIDE = 1.02
 
 def heat_at(progress: float, steps_per_slot: float, stops_per_route: float) -> float:
     """A short search cannot afford to melt its first plan, and long routes need more to melt."""
-    first = 0.5 * (steps_per_slot / 100) ** 0.3 * (stops_per_route / 6) ** 0.8
+    first = 0.5 * (steps_per_slot / 100) ** 0.3 * max(1, stops_per_route / 6) ** 0.8
     last = min(first, 0.025 * (stops_per_route / 6) ** 0.5)
     return first * (last / first) ** progress
 

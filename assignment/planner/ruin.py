@@ -13,7 +13,7 @@ from assignment.planner.layout import NOWHERE, Ids, Part, Problem, Work
 from assignment.planner.routes import insert, link, release, retime
 from assignment.planner.shortlist import add_gap, add_gaps_around, add_lane, drop_lane, near_row
 
-MAX_STRINGS = 3
+MAX_STRINGS, MAX_LINKS = 3, 4
 STRING, LONG_STRING, TAIL = 4, 10, 12  # the most stops in each
 LONG_STRING_CHANCE = 0.1
 SKIP_CHANCE = 0.1  # of passing over a neighbour, so that the same routes do not always meet
@@ -69,6 +69,45 @@ def cut_strings(problem: Problem, part: Part, work: Work, centre: int, guest: in
         strings -= rank > -2
         if not strings:
             return
+
+
+@kernel
+def stop_at_time(problem: Problem, worker: int, time: float) -> int:
+    """The worker's first stop to end after `time`, else the last, else the route's start."""
+    route = problem.routes[worker]
+    stop = route.start
+    while problem.nodes[stop].next != route.end:
+        stop = problem.nodes[stop].next
+        if problem.nodes[stop].depart > time:
+            break
+    return stop
+
+
+@kernel
+def stop_in_the_way(problem: Problem, work: Work, worker: int, slot: int) -> int:
+    """What the worker is doing at some moment of the slot's window."""
+    node = problem.nodes[slot]
+    return stop_at_time(problem, worker, node.opens + uniform(work) * (node.closes - node.opens))
+
+
+@kernel
+def cut_chain(problem: Problem, part: Part, work: Work, slot: int) -> None:
+    """Makes room for a slot with a near worker, then for the stop that this displaces, and so on.
+
+    In a crowded round, such a chain is how an urgent task reaches the one worker who is free.
+    """
+    if is_stop(problem, work, slot):
+        cut_string(problem, part, work, slot, 0, 1 + below(work, STRING))
+    for _ in range(1 + below(work, MAX_LINKS)):
+        worker = problem.crew[slot, below(work, problem.crew.shape[1])]
+        route = problem.routes[worker]
+        if problem.nodes[route.start].part != work.part or route.saved == work.stamp:
+            continue
+        slot = stop_in_the_way(problem, work, worker, slot)
+        if slot == route.start:
+            add_gap(problem, work, slot)
+            return
+        cut_string(problem, part, work, slot, 0, 1 + below(work, STRING))
 
 
 @kernel

@@ -8,7 +8,14 @@ from assignment.planner.chance import below, uniform
 from assignment.planner.compiler import kernel
 from assignment.planner.layout import NOWHERE, Part, Problem, Work
 from assignment.planner.recreate import recreate
-from assignment.planner.ruin import cut_strings, swap_tails
+from assignment.planner.ruin import (
+    MAX_LINKS,
+    cut_chain,
+    cut_strings,
+    stop_at_time,
+    stop_in_the_way,
+    swap_tails,
+)
 
 ROUTE_CENTRE_CHANCE = 0.3
 SWEEP_ABOVE = 5000  # slots: fewer fit in the cache anyway
@@ -16,23 +23,12 @@ FAR_GUEST_CHANCE = 0.05
 FAR_GUEST_CHANCE_WHEN_BROKE = 0.7  # then only money freed elsewhere can buy a stop here
 NEAR_GUEST_CHANCE = 0.3  # for a centre that is taken; a free one always gets a guest
 SWAP_TAILS_CHANCE = 0.25
+CHAIN_CHANCE = 0.4
 FREE_SLOTS = 30  # tried in each step, beside those that it cut
 NEAR_STOPS, NEAR_WORKERS = 6, 4  # in whose routes a cut slot is tried
 HASTE = 20.0
 PATIENCE = 0.35
 OPTIMISM_CHANCE = 0.03
-
-
-@kernel
-def stop_at_time(problem: Problem, worker: int, time: float) -> int:
-    """The worker's first stop to end after `time`, else the last, else the route's start."""
-    route = problem.routes[worker]
-    stop = route.start
-    while problem.nodes[stop].next != route.end:
-        stop = problem.nodes[stop].next
-        if problem.nodes[stop].depart > time:
-            break
-    return stop
 
 
 @kernel
@@ -71,7 +67,7 @@ def pick_guest(problem: Problem, part: Part, work: Work, centre: int) -> int:
         worker = part.workers[below(work, len(part.workers))]
     if problem.nodes[problem.routes[worker].start].part != work.part:
         return centre
-    return stop_at_time(problem, worker, node.opens + uniform(work) * (node.closes - node.opens))
+    return stop_in_the_way(problem, work, worker, centre)
 
 
 @kernel
@@ -117,6 +113,9 @@ def take_step(problem: Problem, part: Part, work: Work) -> None:
     guest = pick_guest(problem, part, work, centre)
     if uniform(work) < SWAP_TAILS_CHANCE:
         swap_tails(problem, part, work, centre)
+    can_chain = problem.nodes[centre].task != NOWHERE and len(part.workers) > MAX_LINKS
+    if not work.saved_count and can_chain and uniform(work) < CHAIN_CHANCE:
+        cut_chain(problem, part, work, centre)
     if not work.saved_count:
         cut_strings(problem, part, work, centre, guest)
     pick_taste(work, shortlist_around(problem, work, centre, guest))
