@@ -1,3 +1,4 @@
+import base64
 import json
 import logging
 import re
@@ -10,12 +11,20 @@ from django.core.cache import cache
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
-from crowdveil.campaigns.models import Reading
+from crowdveil.campaigns.models import Photo, Reading
 from crowdveil.dispatch.models import CheckIn, Worker
 from crowdveil.dispatch.sweep import sweep
 from crowdveil.tokens import new_code, new_token
 from tests.phone.survey import everything_stored, offer_to
-from tests.server.factories import advance, fresh, make_campaign, make_reading, make_worker
+from tests.server.factories import (
+    advance,
+    fresh,
+    jpeg,
+    make_campaign,
+    make_reading,
+    make_task,
+    make_worker,
+)
 from workers_app.api import limits, urls
 
 API = "/api/v1/phone/"
@@ -88,7 +97,10 @@ def test_every_endpoint_answers_as_its_schema_says(campaign, code):
     call("get", "offers")
     call("get", "forms/{version}", version=1)
     call("post", "offers/{offer_id}/accept", offer_id=done.pk)
-    call("put", "readings/{reading_id}", reading(done), reading_id=uuid.uuid4())
+    with_photo = reading(done) | {"photos": {"view": base64.b64encode(jpeg()).decode()}}
+    call("put", "readings/{reading_id}", with_photo, reading_id=uuid.uuid4())
+    call("get", "account/photos/{photo_id}", photo_id=Photo.objects.get().pk)
+    call("post", "account/skills", {"code": code})
     call("post", "offers/{offer_id}/impossible", {"note": "Gate"}, offer_id=impossible.pk)
     call("post", "offers/{offer_id}/decline", offer_id=declined.pk)
     call("post", "recover", {"token": token, "recovery_code": recovery_code})
@@ -108,6 +120,32 @@ def test_only_the_code_endpoints_work_without_a_token(db, token):
         if as_device(token).post(API + path).status_code != 401:
             open_to_all.add(path)
     assert open_to_all == {"invitation", "join", "recover"}
+
+
+def test_another_workers_photo_does_not_exist(api, campaign):
+    make_reading(make_task(campaign), answers={"level": 50}, photos={"view": jpeg()})
+    assert api.get(f"{API}account/photos/{Photo.objects.get().pk}").status_code == 404
+
+
+def test_an_invitation_gives_its_skills_once_to_a_worker_of_its_campaign(api, worker, campaign):
+    def use(device, invitation):
+        return device.post(API + "account/skills", {"code": invitation.code})
+
+    first, second, revoked, foreign = (
+        where.join_codes.create(single_use=True, skills=[skill], revoked_at=revoked_at)
+        for where, skill, revoked_at in [
+            (campaign, "meter", None),
+            (campaign, "meter", None),
+            (campaign, "ladder", campaign.now()),
+            (make_campaign(), "ladder", None),
+        ]
+    )
+    assert [use(api, code).json()["skills"] for code in (first, first, second)] == [["meter"]] * 3
+    assert (fresh(first).used, fresh(second).used) == (True, False)
+    other = make_worker(campaign)
+    for device, code in [(as_device(other.token), first), (api, revoked), (api, foreign)]:
+        assert use(device, code).json()["code"] == "unknown_code"
+    assert (fresh(worker).skills, fresh(other).skills) == (["meter"], [])
 
 
 def test_another_workers_offer_does_not_exist(api, campaign):

@@ -1,12 +1,14 @@
 """The web app in Chromium, from joining to leaving."""
 
+import base64
 import json
 import logging
 from datetime import timedelta
 
 from crowdveil.campaigns.form_schema import publish_form
-from crowdveil.campaigns.models import Campaign, Reading
+from crowdveil.campaigns.models import Campaign, Photo, Reading
 from crowdveil.campaigns.review import approve_readings
+from crowdveil.dispatch import offers
 from crowdveil.dispatch.models import CheckIn, Offer, Worker
 from crowdveil.dispatch.rounds import run_round
 from crowdveil.dispatch.sweep import sweep
@@ -18,7 +20,16 @@ from tests.phone.survey import (
     everything_stored,
     offer_to,
 )
-from tests.server.factories import advance, fresh, make_reading, make_site, make_task, set_clock
+from tests.server.factories import (
+    advance,
+    fresh,
+    jpeg,
+    make_offer,
+    make_reading,
+    make_site,
+    make_task,
+    set_clock,
+)
 
 SPY_ON_WAKE_LOCKS = """
     window.locksHeld = 0;
@@ -240,7 +251,7 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     old = new_volunteer()
     worker = old.start_shift(code)
     for _ in range(2):
-        make_reading(make_task(campaign), worker, {"level": 60})
+        make_reading(make_task(campaign), worker, {"level": 60}, {"view": jpeg()})
     approve_readings(
         campaign=campaign, readings=Reading.objects.filter(pk=Reading.objects.first().pk)
     )
@@ -268,7 +279,10 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     new.tap("Back")
     with new.page.expect_download() as download:
         new.tap("Download my data")
-    assert len(json.loads(download.value.path().read_text())["on_the_server"]["readings"]) == 2
+    readings = json.loads(download.value.path().read_text())["on_the_server"]["readings"]
+    photos = [base64.b64decode(reading["photos"]["view"]) for reading in readings]
+    assert photos == [photo.file.read() for photo in Photo.objects.order_by("pk")]
+    assert len(photos) == 2
     new.tap("Leave and erase my data")
     new.sees("You are still owed €5.00")
     new.tap("Erase my account")
@@ -305,3 +319,23 @@ def test_a_volunteer_who_denied_location_is_told_what_to_do(new_volunteer, code)
     volunteer.move_to(*CANARY)
     volunteer.tap("Try again", "Blur and check in")
     volunteer.sees("You are checked in")
+
+
+def test_a_later_invitation_adds_skills_and_a_spent_allowance_is_explained(
+    volunteer, campaign, code
+):
+    worker = volunteer.start_shift(code)
+    invitation = campaign.join_codes.create(single_use=True, skills=["meter"])
+    volunteer.page.goto(f"{volunteer.url}{invitation.path}")
+    volunteer.sees("tasks that need: meter")
+    volunteer.tap("Add it")
+    volunteer.sees("Waiting for offers")
+    assert Worker.objects.get().skills == ["meter"]
+
+    for _ in range(5):
+        offer = make_offer(make_task(campaign), worker, appointed=True)
+        offers.decline(worker=worker, offer_id=offer.pk)
+    make_offer(make_task(campaign), worker, appointed=True)
+    volunteer.poll()
+    volunteer.tap("Decline")
+    volunteer.sees("No more offers from here today")

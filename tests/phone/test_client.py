@@ -261,3 +261,11 @@ def test_campaigns_share_places_until_the_last_is_left(phone, start):
     second.leave()
     assert not Worker.objects.exists()
     assert (second.places.saved(), second.places.draws_left()) == ([], 3)
+
+
+def test_own_data_has_the_skills_of_a_later_invitation_and_the_photos(phone, campaign):
+    phone.add_skills(campaign.join_codes.create(single_use=True, skills=["meter"]).code)
+    phone.submit(accepted_offer(phone), {"level": 60}, {"view": GEOTAGGED_PHOTO})
+    data = phone.own_data()
+    assert data["skills"] == ["meter"]
+    assert_clean_and_upright(data["readings"][0]["photos"]["view"])

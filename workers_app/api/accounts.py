@@ -1,5 +1,6 @@
 """Joining, recovering, and the worker's own account."""
 
+import base64
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -7,7 +8,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowdveil.campaigns.downloads import open_photo
 from crowdveil.dispatch import shifts, workers
+from crowdveil.dispatch.allowance import allowance_spent
 from crowdveil.dispatch.models import Worker
 from workers_app.api import incoming, outgoing
 from workers_app.api.base import CodeView, DeviceView
@@ -20,18 +23,19 @@ def profile(worker: Worker) -> dict[str, Any]:
         "campaign": worker.campaign,
         "earnings": workers.earnings(worker=worker),
         "has_last_site": worker.offers.filter(shifts.VISITED).exists(),
+        "allowance_spent": allowance_spent(worker),
+        "skills": worker.skills,
     }
 
 
 @extend_schema(tags=TAGS)
 class InvitationView(CodeView):
-    @extend_schema(
-        request=incoming.InvitationSerializer, responses=outgoing.PhoneCampaignSerializer
-    )
+    @extend_schema(request=incoming.InvitationSerializer, responses=outgoing.InvitedSerializer)
     def post(self, request: Request) -> Response:
         """Look at the campaign behind a code, without joining. A POST keeps it out of logs."""
         join_code = workers.find_code(self.read(incoming.InvitationSerializer)["code"])
-        return Response(outgoing.PhoneCampaignSerializer(join_code.campaign).data)
+        campaign = outgoing.PhoneCampaignSerializer(join_code.campaign).data
+        return Response(campaign | {"skills": join_code.skills})
 
 
 @extend_schema(tags=TAGS)
@@ -68,8 +72,26 @@ class AccountView(DeviceView):
 
 
 @extend_schema(tags=TAGS)
+class SkillsView(DeviceView):
+    @extend_schema(request=incoming.InvitationSerializer, responses=outgoing.ProfileSerializer)
+    def post(self, request: Request) -> Response:
+        """Add an invitation's skills to an account that has already joined."""
+        workers.add_skills(worker=self.worker, **self.read(incoming.InvitationSerializer))
+        return Response(outgoing.ProfileSerializer(profile(self.worker)).data)
+
+
+@extend_schema(tags=TAGS)
 class OwnDataView(DeviceView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Everything that the server holds about this worker."""
         return Response(workers.own_data(worker=self.worker))
+
+
+@extend_schema(tags=TAGS)
+class OwnPhotoView(DeviceView):
+    @extend_schema(responses=outgoing.OwnPhotoSerializer)
+    def get(self, request: Request, photo_id: int) -> Response:
+        """One of the photos that the worker's data lists."""
+        with open_photo(workers.own_photo(worker=self.worker, photo_id=photo_id)) as file:
+            return Response({"jpeg": base64.b64encode(file.read()).decode()})

@@ -22,6 +22,10 @@ class PhoneCampaignSerializer(serializers.Serializer):
     retention_days = serializers.IntegerField()
 
 
+class InvitedSerializer(PhoneCampaignSerializer):
+    skills = serializers.ListField(child=serializers.CharField(), help_text="That the code gives.")
+
+
 class EarningsSerializer(serializers.Serializer):
     claim_code = serializers.CharField()
     owed = money()
@@ -34,6 +38,14 @@ class ProfileSerializer(serializers.Serializer):
     campaign = PhoneCampaignSerializer()
     earnings = EarningsSerializer()
     has_last_site = serializers.BooleanField(help_text="Whether a check-in may have no point.")
+    allowance_spent = serializers.BooleanField(
+        help_text="No offers come from the shift's point: six went unaccepted in 24 hours."
+    )
+    skills = serializers.ListField(child=serializers.CharField())
+
+
+class OwnPhotoSerializer(serializers.Serializer):
+    jpeg = serializers.CharField(help_text="In base64.")
 
 
 class RecoveredSerializer(ProfileSerializer):

@@ -16,5 +16,7 @@ urlpatterns = [
     path("recover", accounts.RecoverView.as_view(), name="recover"),
     path("account", accounts.AccountView.as_view(), name="account"),
     path("account/data", accounts.OwnDataView.as_view(), name="own-data"),
+    path("account/photos/<int:photo_id>", accounts.OwnPhotoView.as_view(), name="own-photo"),
+    path("account/skills", accounts.SkillsView.as_view(), name="skills"),
     *edge.urlpatterns,
 ]

@@ -84,8 +84,17 @@ class Phone:
         """The campaign, the earnings and the claim code."""
         return self.request("GET", "account")
 
+    def add_skills(self, code: str) -> dict[str, Any]:
+        """Use an invitation that came after joining."""
+        return self.request("POST", "account/skills", json={"code": _code_in(code)})
+
     def own_data(self) -> dict[str, Any]:
-        return self.request("GET", "account/data")
+        """Everything that the server holds, with each photo as a JPEG in base64."""
+        data = self.request("GET", "account/data")
+        for photos in (reading["photos"] for reading in data["readings"]):
+            for key, photo_id in photos.items():
+                photos[key] = self.request("GET", f"account/photos/{photo_id}")["jpeg"]
+        return data
 
     def leave(self) -> None:
         """Be erased on the server and here. The places go with the store's last account."""

@@ -1,5 +1,6 @@
 """Files that a page and an endpoint both hand out, once the role is checked."""
 
+from django.db.models.fields.files import FieldFile
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -10,12 +11,15 @@ from crowdveil.campaigns.models import Campaign, Photo
 from crowdveil.pointfiles.writing import spreadsheet_csv
 
 
-def photo_response(campaign: Campaign, photo_id: int) -> FileResponse:
-    photo = get_object_or_404(Photo, reading__campaign=campaign, pk=photo_id)
+def open_photo(photo: Photo) -> FieldFile:
     try:
-        file = photo.file.open()
+        return photo.file.open()
     except FileNotFoundError:
         raise Http404("The photo is missing from storage.") from None
+
+
+def photo_response(campaign: Campaign, photo_id: int) -> FileResponse:
+    file = open_photo(get_object_or_404(Photo, reading__campaign=campaign, pk=photo_id))
     # A shared cache must not keep it, nor a browser after its user has lost the role.
     headers = {"Cache-Control": "private, max-age=300"}
     return FileResponse(file, content_type="image/jpeg", headers=headers)

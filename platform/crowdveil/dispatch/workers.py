@@ -12,11 +12,12 @@ from django.db.models import F
 
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.ledger import total
-from crowdveil.campaigns.models import Account, Campaign, JoinCode, LedgerEntry, Reading
+from crowdveil.campaigns.models import Account, Campaign, JoinCode, LedgerEntry, Photo, Reading
 from crowdveil.campaigns.review import forfeit_rewards
 from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Lease, Offer, Worker
 from crowdveil.dispatch.prepared import Prepared
+from crowdveil.dispatch.schedule import bring_forward
 from crowdveil.problems import Code, Problem
 from crowdveil.tokens import digest, tidy_code
 
@@ -54,9 +55,29 @@ def join(*, code: str, token: str, recovery_code: str) -> Worker:
         raise Problem(Code.ID_REUSED, cause, field="token") from None
 
 
-def _enrol(code: JoinCode, digests: dict[str, str]) -> Worker:
+def add_skills(*, worker: Worker, code: str) -> None:
+    """For a worker who is given an invitation after joining. One that adds nothing stays unused."""
+    require_standing(worker)
+    with locked(worker.campaign) as campaign:
+        codes = campaign.join_codes.filter(code=tidy_code(code), revoked_at=None)
+        if (invitation := codes.first()) is None:
+            raise Problem(Code.UNKNOWN_CODE, field="code")
+        stored = Worker.objects.filter(pk=worker.pk)
+        had = set(stored.values_list("skills", flat=True).first() or ())
+        worker.skills = sorted(had.union(invitation.skills))
+        if not had.issuperset(invitation.skills):
+            _use(invitation)
+            stored.update(skills=worker.skills)
+            bring_forward(campaign.pk)
+
+
+def _use(code: JoinCode) -> None:
     if code.single_use and not JoinCode.objects.filter(pk=code.pk, used=False).update(used=True):
         raise Problem(Code.UNKNOWN_CODE, field="code")
+
+
+def _enrol(code: JoinCode, digests: dict[str, str]) -> Worker:
+    _use(code)
     return Worker.objects.create(
         campaign=code.campaign,
         account=Account.objects.create(campaign=code.campaign),
@@ -127,7 +148,7 @@ def earnings(*, worker: Worker) -> Earnings:
 
 
 def own_data(*, worker: Worker) -> dict[str, Any]:
-    """Everything stored that is linked to this worker."""
+    """Everything stored that is linked to this worker. Photos are ids, for `own_photo`."""
     readings = Reading.objects.filter(offer__worker=worker).prefetch_related("photos")
     offers = worker.offers.order_by("pk").annotate(
         site=F("task__site__name"), lat=F("task__site__lat"), lon=F("task__site__lon")
@@ -151,8 +172,14 @@ def own_data(*, worker: Worker) -> dict[str, Any]:
 def _own_reading(reading: Reading) -> dict[str, Any]:
     names = ["id", "uuid", "answers", "taken_at", "received_at", "late", "state", "review_note"]
     names += ["reward", "form_seconds", "worker_class", "labels"]
-    photos = [photo.field for photo in reading.photos.all()]
+    photos = {photo.field: photo.pk for photo in reading.photos.all()}
     return {name: getattr(reading, name) for name in names} | {"photos": photos}
+
+
+def own_photo(*, worker: Worker, photo_id: int) -> Photo:
+    if photo := Photo.objects.filter(pk=photo_id, reading__offer__worker=worker).first():
+        return photo
+    raise Problem(Code.NOT_FOUND, "You have no such photo.")
 
 
 def erase(*, worker: Worker) -> None:

@@ -5,6 +5,7 @@ import { Places } from "./privacy/places.js";
 import { store } from "./store.js";
 
 const CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+const RATE_LIMIT_PAUSE_MS = 5000;
 
 export const places = new Places(store);
 
@@ -71,6 +72,32 @@ async function keep(profile, secrets) {
 export async function refreshProfile(account) {
   const profile = await callAs(account, "GET", "account");
   return changeAccount(account, () => profile);
+}
+
+export async function addSkills(account, code) {
+  const profile = await callAs(account, "POST", "account/skills", { code });
+  await changeAccount(account, () => ({ ...profile, code }));
+}
+
+/** Everything that the server holds, with each photo as a JPEG in base64. */
+export async function ownData(account) {
+  const data = await callAs(account, "GET", "account/data");
+  for (const { photos } of data.readings) {
+    for (const [key, id] of Object.entries(photos)) photos[key] = (await patiently(account, `account/photos/${id}`)).jpeg;
+  }
+  return data;
+}
+
+/** Hundreds of photos in a row would run into the server's rate limit. */
+async function patiently(account, path) {
+  for (;;) {
+    try {
+      return await callAs(account, "GET", path);
+    } catch (error) {
+      if (error.status !== 429) throw error;
+      await new Promise((resolve) => setTimeout(resolve, RATE_LIMIT_PAUSE_MS));
+    }
+  }
 }
 
 /** Erase the account on the server, then here. */

@@ -8,6 +8,7 @@ import { dropDraft, flushOutbox, outboxOf } from "./outbox.js";
 const IDLE_POLL_SECONDS = 60;
 const RETRY_SECONDS = 10;
 const MINUTE_MS = 60_000;
+const PROFILE_FRESH_MS = 5 * MINUTE_MS;
 
 /** Emits "synced" after every poll, "offer" for a new one, and "withdrawn" for a lost task. */
 export const events = new EventTarget();
@@ -25,7 +26,8 @@ export function checkIn(account, place) {
       until: new Date(MINUTE_MS * (Math.floor(now(account) / MINUTE_MS) + 60 * hours)).toISOString(),
       max_leg_km: maxLegKm ?? undefined,
     });
-    await changeAccount(account, () => ({ shiftEndsAt: shift.ends_at, startedFrom: place }));
+    await changeAccount(account, () => ({ shiftEndsAt: shift.ends_at, startedFrom: place, allowance_spent: false }));
+    profileDueAt = 0;
   });
 }
 
@@ -66,6 +68,7 @@ function inTurn(work) {
 let timer;
 let polling;
 let flushing;
+let profileDueAt = 0;
 
 /** Send the outbox and poll now, and again in a while. */
 export async function sync() {
@@ -106,7 +109,12 @@ async function poll() {
     if (unsent.length === 0 && account.offers.some(isLost)) events.dispatchEvent(new Event("withdrawn"));
 
     const busy = onShift(account) || news.offers.length > 0 || unsent.length > 0;
-    if (!onShift(account)) await refreshProfile(account);
+    // A worker who is waiting must learn if no more offers will come.
+    if (news.offers.length > 0) profileDueAt = 0;
+    else if (!onShift(account) || Date.now() >= profileDueAt) {
+      await refreshProfile(account);
+      profileDueAt = Date.now() + PROFILE_FRESH_MS;
+    }
     return busy ? news.poll_seconds : IDLE_POLL_SECONDS;
   } catch (error) {
     connection.lost = error instanceof Unreachable;

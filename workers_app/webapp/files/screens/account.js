@@ -1,6 +1,6 @@
 // The worker's own things: places, data, other campaigns, and leaving.
 
-import { allAccounts, callAs, leave, places, removeFromPhone, switchTo } from "../accounts.js";
+import { allAccounts, leave, ownData, places, removeFromPhone, switchTo } from "../accounts.js";
 import { outboxOf } from "../outbox.js";
 import { positionOf } from "../privacy/places.js";
 import { sync } from "../shift.js";
@@ -17,7 +17,7 @@ async function otherCampaigns(account) {
 export async function accountScreen({ account }) {
   const downloadData = async () => {
     const data = {
-      on_the_server: await callAs(account, "GET", "account/data"),
+      on_the_server: await ownData(account),
       on_this_phone: { places: await places.saved(), unsent: (await outboxOf(account)).map(({ request }) => request.at(-1)) },
     };
     download("my-data.json", "application/json", JSON.stringify(data, null, 2));

@@ -1,6 +1,6 @@
 // From a code to an account: welcome, consent, the recovery code, and recovery on a new phone.
 
-import { accountOf, changeAccount, invitation, join, places, recover, switchTo, tidyCode } from "../accounts.js";
+import { accountOf, addSkills, changeAccount, invitation, join, places, recover, switchTo, tidyCode } from "../accounts.js";
 import { sync } from "../shift.js";
 import { _ } from "../text.js";
 import { button, download, field, go, h, link, Mistake, notice } from "../view.js";
@@ -46,7 +46,9 @@ export async function consentScreen({ argument }) {
   };
   const joined = await accountOf(campaign.id);
   if (joined && !joined.signedOut) {
+    const gained = campaign.skills?.filter((skill) => !joined.skills.includes(skill)) ?? [];
     await switchTo(campaign.id);
+    if (gained.length > 0) return skillsScreen(campaign, gained, () => addSkills(joined, code).then(begin));
     begin();
   }
   return {
@@ -60,6 +62,19 @@ export async function consentScreen({ argument }) {
       button(_("I agree, join"), () => join(code, campaign).then(begin), "primary"),
       link(_("I have a recovery code"), "recover", "quiet"),
     ],
+  };
+}
+
+/** For a worker who has joined already, and is then given an invitation. */
+function skillsScreen(campaign, skills, add) {
+  return {
+    title: _("Add to your account?"),
+    brand: campaign.name,
+    body: [
+      h("p", _("This invitation lets you do tasks that need: {skills}.", { skills: skills.join(", ") })),
+      h("p.muted", _("If few people have a skill, the organisers can guess who did the tasks that need it.")),
+    ],
+    actions: [button(_("Add it"), add, "primary"), link(_("Not now"), "tasks", "quiet")],
   };
 }
 

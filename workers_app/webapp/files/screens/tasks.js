@@ -46,6 +46,13 @@ function waiting(account, refresh) {
     return h("div.waiting", icon("pin"), h("p", _("Check in when you have some time, and you will be offered tasks nearby.")));
   }
   if (connection.lost) return h("div.waiting", icon("clock"), h("p", _("New offers will come when you have signal again.")));
+  if (account.allowance_spent) {
+    return h("div.waiting",
+      icon("shield"),
+      h("h2", _("No more offers from here today")),
+      h("p", _("Six offers were not accepted. Each answer hints at where you are, so this protects your starting place. Try tomorrow, or check in when you are somewhere else.")),
+    );
+  }
   const running = !["draft", "paused"].includes(account.campaignState);
   return h("div.waiting",
     h("div.pulse"),
