@@ -1,5 +1,8 @@
 """Gets an installation ready to serve."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import django
 from django.contrib.auth import get_user_model
 from django.core.management import call_command
@@ -10,13 +13,20 @@ from crowdveil.tokens import new_code
 ADMINISTRATOR = "admin"
 
 
-def prepare() -> str | None:
-    """Brings the database up to date. Returns the administrator's password if it is new."""
+@contextmanager
+def database() -> Iterator[None]:
+    """Sets Django up for a command, and makes one message of a database that cannot be reached."""
     django.setup()
     try:
-        call_command("migrate", verbosity=0)
+        yield
     except OperationalError as error:
         raise ValueError(f"cannot use the database: {error}") from None
+
+
+def prepare() -> str | None:
+    """Brings the database up to date. Returns the administrator's password if it is new."""
+    with database():
+        call_command("migrate", verbosity=0)
     users = get_user_model().objects
     if users.exists():
         return None

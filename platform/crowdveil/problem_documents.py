@@ -1,9 +1,11 @@
 """Turns every failure of the REST API into an RFC 9457 problem document."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from django.core import exceptions as django_errors
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 from rest_framework import exceptions as api_errors
@@ -14,6 +16,8 @@ from rest_framework.views import set_rollback
 from crowdveil.problems import Code, Problem
 
 CONTENT_TYPE = "application/problem+json"
+
+logger = logging.getLogger(__name__)
 
 
 def document(problem: Problem) -> dict[str, Any]:
@@ -58,6 +62,9 @@ def as_problem(error: Exception) -> Problem | None:
         case api_errors.APIException():
             code = next((code for code in Code if code.status == error.status_code), Code.INVALID)
             return Problem(code, str(error.detail))
+        case InterfaceError() | OperationalError():
+            logger.error("The database failed: %s", error)
+            return Problem(Code.UNAVAILABLE, "The database did not answer. Try again shortly.")
         case Http404():
             return Problem(Code.NOT_FOUND)
         case django_errors.PermissionDenied():

@@ -63,7 +63,7 @@ class Processes:
                 stderr=self.log,
                 pass_fds=[self.listener.fileno()] if name == "web server" else [],
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop each in good order
-                preexec_fn=_end_with_parent,
+                preexec_fn=end_with_parent,
             )
         return self
 
@@ -98,7 +98,7 @@ def _on_stop_signals(handler: Any) -> None:
         signal.signal(number, handler)
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """Even if that is killed outright."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)

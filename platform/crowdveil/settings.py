@@ -30,8 +30,10 @@ if _public.hostname:
 if _public.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
 
+METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 TILE_URL = env.str("TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
 TILE_ATTRIBUTION = env.str("TILE_ATTRIBUTION", "© OpenStreetMap contributors")
 
@@ -59,6 +61,7 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "crowdveil.operations.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -104,8 +107,17 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 
 MEDIA_ROOT = DATA_DIR / "files"  # has no URL: views hand out a file to those who may see it
+STORAGES = {
+    "default": {
+        "BACKEND": env.str("STORAGE_BACKEND", "crowdveil.storage.DurableStorage"),
+        "OPTIONS": env.json("STORAGE_OPTIONS", default={}),
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # straight from the packages, with no collectstatic step
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
@@ -136,7 +148,11 @@ AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 AXES_SENSITIVE_PARAMETERS = ["username", "csrfmiddlewaretoken", "next"]
 AXES_LOCKOUT_TEMPLATE = "dashboard/accounts/locked.html"
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # it asks for lockouts by address
+SILENCED_SYSTEM_CHECKS = [
+    "axes.W006",  # it asks for lockouts by address
+    "security.W005",  # these two would force HTTPS on the operator's other host names
+    "security.W021",
+]
 
 _tile_host = re.findall(r"^https?://[^/]+", TILE_URL.replace("{s}", "*"))
 CONTENT_SECURITY_POLICY = {

@@ -1,6 +1,9 @@
 """gunicorn's settings: `gunicorn --config python:crowdveil.web_server`."""
 
 import os
+import shutil
+import tempfile
+from typing import Any
 
 from crowdveil.logs import logging_config
 
@@ -11,3 +14,13 @@ preload_app = True
 graceful_timeout = 10
 control_socket_disable = True
 logconfig_dict = logging_config(os.environ.get("LOG_LEVEL", "WARNING"))
+
+# Where each process counts its requests, for whichever one Prometheus asks. A reload keeps it.
+if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="crowdveil-metrics-")
+
+
+def on_exit(server: Any) -> None:
+    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"]
+    if "crowdveil-metrics-" in folder:
+        shutil.rmtree(folder, ignore_errors=True)

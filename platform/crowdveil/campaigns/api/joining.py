@@ -90,7 +90,9 @@ class Invitations(CampaignList):
         summary="Make single-use invitations",
         request=InviteWorkersSerializer,
         responses={
-            201: inline_serializer("Invited", {"results": WorkerInvitationSerializer(many=True)})
+            201: inline_serializer(
+                "NewInvitations", {"results": WorkerInvitationSerializer(many=True)}
+            )
         },
     )
     def post(self, request: Request, campaign_id: int) -> Response:

@@ -1,0 +1,26 @@
+# Built from the repository's root: docker build --file deploy/Dockerfile .
+FROM python:3.11-slim-bookworm
+
+# For backups. It must be as new as the server in compose.yaml.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends postgresql-client-15 \
+    && rm -rf /var/lib/apt/lists/*
+
+# The index of PyTorch's CPU builds makes the image gigabytes smaller. See docs/deployment.md.
+ARG TORCH_INDEX_URL=""
+WORKDIR /source
+COPY requirements.txt .
+RUN pip install --no-cache-dir ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} \
+        "$(grep '^torch==' requirements.txt)" \
+    && pip install --no-cache-dir --requirement requirements.txt
+COPY . .
+RUN pip install --no-cache-dir --no-deps . \
+    && useradd --create-home --uid 1000 crowdveil \
+    && install --directory --owner crowdveil --mode 700 /data
+
+USER crowdveil
+WORKDIR /data
+ENV DATA_DIR=/data NUMBA_CACHE_DIR=/data/compiled PYTHONUNBUFFERED=1
+VOLUME /data
+EXPOSE 8000
+CMD ["crowdveil", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,96 @@
+"""A backup is a zip file of the database and of every stored file that a row names."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.apps import apps
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.models import FileField
+from rich.console import Console
+from rich.progress import track
+
+from crowdveil.operations.dumps import dump_database, load_database
+
+FILES = "files/"
+
+
+def write_backup(path: Path) -> tuple[int, list[str]]:
+    """Returns how many files it holds, and the names of those that storage has lost."""
+    if path.exists():
+        raise ValueError(f"{path} exists already")
+    if not path.parent.is_dir():
+        raise ValueError(f"there is no folder {path.parent}")
+    if not connection.introspection.table_names():
+        raise ValueError("the database is empty: are DATA_DIR and DATABASE_URL the server's?")
+    with TemporaryDirectory(dir=path.parent) as folder:
+        dump, draft = Path(folder, _dump_name()), Path(folder, "draft")
+        dump_database(dump)
+        # A file is stored before its row, so listing them now misses none that the dump names.
+        names = _stored_names()
+        draft.touch(0o600)
+        with ZipFile(draft, "w") as archive:
+            archive.write(dump, dump.name, ZIP_DEFLATED, compresslevel=1)
+            lost = [name for name in _progress(names) if not _add(archive, name)]
+        with draft.open("rb") as written:
+            os.fsync(written)
+        draft.rename(path)
+    return len(names) - len(lost), lost
+
+
+def restore_backup(path: Path) -> int:
+    """Returns how many files came back. The database is last, so a failure can be tried again."""
+    if connection.introspection.table_names():
+        raise ValueError("the database is not empty: restore into a new one, or a new DATA_DIR")
+    try:
+        with ZipFile(path) as archive, TemporaryDirectory() as folder:
+            if _dump_name() not in archive.namelist():
+                raise ValueError(f"{path} is not a backup from {connection.display_name}")
+            dump = Path(archive.extract(_dump_name(), folder))
+            entries = [name for name in archive.namelist() if name.startswith(FILES)]
+            for entry in _progress(entries):
+                name = entry.removeprefix(FILES)
+                default_storage.delete(name)  # or this one would be given another name
+                with archive.open(entry) as content:
+                    default_storage.save(name, File(content))
+            load_database(dump)
+    except (BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path} is damaged, or is not a backup: {error}") from None
+    return len(entries)
+
+
+def _dump_name() -> str:
+    return f"database.{connection.vendor}"
+
+
+def _stored_names() -> list[str]:
+    return sorted(
+        {
+            name
+            for model in apps.get_models()
+            for field in model._meta.fields
+            if isinstance(field, FileField)
+            for name in model._default_manager.values_list(field.name, flat=True)
+            if name
+        }
+    )
+
+
+def _add(archive: ZipFile, name: str) -> bool:
+    try:
+        with default_storage.open(name) as file, archive.open(FILES + name, "w") as entry:
+            shutil.copyfileobj(file, entry)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _progress(names: Sequence[str]) -> Iterable[str]:
+    console = Console(stderr=True)
+    return track(names, "Files", console=console, transient=True, disable=not console.is_terminal)

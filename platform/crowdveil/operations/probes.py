@@ -1,0 +1,59 @@
+"""Answers load balancers and Prometheus, and times every other request."""
+
+import logging
+from collections.abc import Callable
+from time import perf_counter
+
+from django.conf import settings
+from django.db import Error
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from crowdveil.campaigns.models import Campaign
+from crowdveil.operations import metrics
+
+logger = logging.getLogger(__name__)
+
+
+def alive(request: HttpRequest) -> HttpResponse:
+    return _plain("alive")
+
+
+def ready(request: HttpRequest) -> HttpResponse:
+    """The broker is not asked: without it, check-ins and readings are still stored."""
+    try:
+        Campaign.objects.first()
+    except Error as error:
+        logger.warning("Not ready: %s", error)
+        return _plain("the database is down, or needs `crowdveil migrate`", 503)
+    return _plain("ready")
+
+
+def scrape(request: HttpRequest) -> HttpResponse:
+    given, wanted = request.headers.get("Authorization", ""), settings.METRICS_TOKEN
+    if not wanted or not constant_time_compare(given, f"Bearer {wanted}"):
+        return _plain("not found", 404)
+    return HttpResponse(metrics.exposition(), CONTENT_TYPE_LATEST)
+
+
+def _plain(text: str, status: int = 200) -> HttpResponse:
+    return HttpResponse(f"{text}\n", "text/plain", status, headers={"Cache-Control": "no-store"})
+
+
+PROBES = {"/healthz": alive, "/readyz": ready, "/metrics": scrape}
+
+
+class ProbeMiddleware:
+    """It comes first, because probes use plain HTTP and whatever host name the container has."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if probe := PROBES.get(request.path):
+            return probe(request)
+        began = perf_counter()
+        response = self.get_response(request)
+        metrics.count_request(request, response.status_code, perf_counter() - began)
+        return response

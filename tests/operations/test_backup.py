@@ -1,0 +1,72 @@
+"""`crowdveil backup` and `restore`, on whichever database the tests use."""
+
+import subprocess
+import zipfile
+
+import pytest
+from django.db import connection
+
+from crowdveil.campaigns.models import Photo
+from crowdveil.operations.backups import restore_backup, write_backup
+from tests.dashboard.scenes import add_one_of_everything
+from tests.operations.installations import empty_installation, this_installation
+from tests.server.servers import MANAGE, environment
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+SURVEY = """
+import hashlib
+from django.apps import apps
+from crowdveil.campaigns.models import Campaign, Photo
+for model in apps.get_models():
+    print(model.__name__, list(model.objects.order_by("pk").values()))
+print([hashlib.sha256(photo.file.read()).hexdigest() for photo in Photo.objects.order_by("pk")])
+print("Next:", Campaign.objects.create(name="New").pk)
+"""
+
+
+def crowdveil(settings, *arguments):
+    command, env = [*MANAGE, *map(str, arguments)], environment("", **settings)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
+
+
+def test_a_restored_installation_has_every_row_and_photo(campaign, tmp_path, capsys):
+    add_one_of_everything(campaign)
+    file = tmp_path / "backup.zip"
+    assert "2 stored files" in crowdveil(this_installation(), "backup", file).stdout
+    assert file.stat().st_mode & 0o777 == 0o600
+    exec(SURVEY, {})
+    original = capsys.readouterr().out
+
+    with empty_installation(tmp_path / "new") as new:
+        assert crowdveil(new, "restore", file).stderr == ""
+        assert crowdveil(new, "shell", "--verbosity=0", "--command", SURVEY).stdout == original
+
+
+def test_neither_command_overwrites_anything(campaign, tmp_path):
+    write_backup(file := tmp_path / "backup.zip")
+    with pytest.raises(ValueError, match="exists already"):
+        write_backup(file)
+    with pytest.raises(ValueError, match="not empty"):
+        restore_backup(file)
+
+
+def test_a_lost_photo_is_named_and_the_rest_is_kept(campaign, tmp_path):
+    add_one_of_everything(campaign)
+    lost = Photo.objects.first().file
+    lost.storage.delete(lost.name)
+    assert write_backup(tmp_path / "backup.zip") == (1, [lost.name])
+
+
+def test_a_damaged_or_foreign_file_is_refused(campaign, tmp_path, monkeypatch):
+    write_backup(file := tmp_path / "backup.zip")
+    monkeypatch.setattr(connection.introspection, "table_names", list)
+    whole = file.read_bytes()
+    for damaged in (whole[:-100], whole[:200] + bytes(50) + whole[250:]):
+        file.write_bytes(damaged)
+        with pytest.raises(ValueError, match="damaged"):
+            restore_backup(file)
+    zipfile.ZipFile(file, "w").close()
+    with pytest.raises(ValueError, match="not a backup from"):
+        restore_backup(file)
+    monkeypatch.undo()
