@@ -12,7 +12,7 @@ import torch
 from scipy.stats import wasserstein_distance
 from torch import Tensor, nn
 
-from assignment.logs.traces import Factored, Traces
+from assignment.logs.traces import LEAST_SEPARATION, Factored, Traces
 from assignment.pools import Bools, Floats
 from learning.networks import mlp
 
@@ -24,7 +24,7 @@ class Settings:
     discriminator_steps: int = 10  # for each of the encoder's
     batch: int = 128  # for the discriminator; the encoder takes four times as many
     hidden: tuple[int, ...] = (16, 16)
-    rate: float = 0.01  # at first; it falls to zero, which settles the two players
+    rate: float = 0.02  # at first; it falls to zero, which settles the two players
 
 
 SETTINGS = Settings()
@@ -40,28 +40,42 @@ class Fit:
 def causalsim(traces: Traces, seed: int = 0, settings: Settings = SETTINGS) -> Fit:
     """Fits every kappa on all policies, and on all but each one, side by side."""
     kappas, policies = settings.kappas, range(traces.policies)
-    subsets = [traces.policy != left_out for left_out in (*policies, -1)]
+    rng = np.random.default_rng(seed)
+    held_out = [left_out(traces, policy, rng) for policy in policies]
+    subsets = [*(~rows for rows in held_out), np.ones(len(traces), bool)]
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         fits = train(traces, subsets * len(kappas), np.repeat(kappas, len(subsets)), settings)
     by_kappa = {kappa: fits[i * len(subsets) :][: len(subsets)] for i, kappa in enumerate(kappas)}
     distances = {
-        kappa: float(np.mean([left_out_distance(traces, own[p], p) for p in policies]))
+        kappa: float(np.mean([left_out_distance(traces, own[p], held_out[p]) for p in policies]))
         for kappa, own in by_kappa.items()
     }
     best = min(kappas, key=distances.__getitem__)
     return Fit(by_kappa[best][-1], best, distances)
 
 
-def left_out_distance(traces: Traces, estimate: Factored, policy: int) -> float:
-    """The earth mover's distance from a policy's real outcomes to those simulated for it.
+def left_out(traces: Traces, policy: int, rng: np.random.Generator) -> Bools:
+    """A policy's traces, or half of them if the classes cannot be told apart without it.
+
+    No kappa could then simulate it, and the choice among them would be left to chance.
+    """
+    own = traces.policy == policy
+    others = np.delete(traces.mixes(), policy, axis=0)
+    if np.linalg.matrix_rank(others, tol=LEAST_SEPARATION) == traces.classes:
+        return own
+    return own & (rng.random(len(own)) < 0.5)
+
+
+def left_out_distance(traces: Traces, estimate: Factored, own: Bools) -> float:
+    """The earth mover's distance from a left-out policy's outcomes to those simulated for it.
 
     What the policy saw may not be logged, so it is imitated: each of the other policies' tasks goes
     to the class that this one chose for its own task of the same rank in difficulty.
     """
-    own = traces.policy == policy
+    other = traces.policy != traces.policy[own][0]
     chosen = traces.action[own][np.argsort(estimate.latent[own])]
-    others = np.quantile(estimate.latent[~own], (np.arange(len(chosen)) + 0.5) / len(chosen))
+    others = np.quantile(estimate.latent[other], (np.arange(len(chosen)) + 0.5) / len(chosen))
     return wasserstein_distance(others + estimate.factor[chosen], np.log(traces.outcome[own]))
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from assignment.logs.log import MODES, Log, LoggedDay, UnsupportedError
-from assignment.logs.traces import Traces
+from assignment.logs.traces import LEAST_SEPARATION, Traces
 from assignment.pools import Ints
 
 LEAST_DAYS = 3  # of each policy: a day is what is drawn at random, not a task
 LEAST_READINGS = 50  # with a form time, of each policy
-LEAST_SEPARATION = 0.05
 RARE = 0.05  # a mode with a smaller share of the readings is counted with the commonest
 MOST_COVERAGE_GAP = 0.15
 MOST_DAYS = 28  # the latest so many are used

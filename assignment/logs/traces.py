@@ -11,6 +11,8 @@ import numpy as np
 
 from assignment.pools import Bools, Floats, Ints
 
+LEAST_SEPARATION = 0.05
+
 
 @dataclass(frozen=True)
 class Traces:

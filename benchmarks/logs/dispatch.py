@@ -14,6 +14,7 @@ from assignment.logs.replay import EFFORT, TimedSimulation
 from assignment.logs.spells import transitions_in
 from assignment.logs.trials import EXPLORATION
 from assignment.policies.learned import PPOPolicy
+from assignment.pools import Floats
 from assignment.pricing.spaces import ACTIONS, OBSERVATIONS, action_of
 from assignment.scenario import Scenario
 from assignment.weights import HIDDEN, layer_sizes, shipped_weights, version_of
@@ -59,16 +60,17 @@ class Campaign:
         return Log(log.days + days, name, log.weights | {name: weights})
 
 
-def too_dear() -> bytes:
+def fixed_prices(action: Floats) -> bytes:
+    """Weights that give that action, whatever they observe."""
     with torch.random.fork_rng():
         torch.manual_seed(0)
         network = mlp(layer_sizes("ppo"), output_gain=0.0)
-    network.state_dict()["4.bias"] += torch.tensor(TOO_DEAR).float()
+    network.state_dict()["4.bias"] += torch.tensor(action).float()
     return save(network.state_dict())
 
 
 def bremen_releases(campaign: Campaign) -> list[bytes]:
-    releases, log = [too_dear()], Log([])
+    releases, log = [fixed_prices(TOO_DEAR)], Log([])
     for deployment in range(DEPLOYMENTS):
         log = campaign.deploy(log, releases[-1])
         releases.append(candidate_from(log, deployment)[0])
@@ -78,7 +80,7 @@ def bremen_releases(campaign: Campaign) -> list[bytes]:
 def ppo_release(campaign: Campaign) -> bytes:
     """Online PPO with the same days, noise, rewards and number of releases."""
     torch.manual_seed(campaign.seed)
-    weights, log = too_dear(), Log([])
+    weights, log = fixed_prices(TOO_DEAR), Log([])
     policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=EXPLORATION)
     policy.mean = PPOPolicy(weights).network
     policy.log_std.requires_grad_(False)
@@ -128,7 +130,7 @@ def recovery(bench: Bench) -> None:
 def safety(bench: Bench) -> None:
     """The first row shows that the check can say yes."""
     rows, harm = [], 0.0
-    starts = [("bad prices", too_dear())] + [("shipped", shipped_weights("ppo"))] * 4
+    starts = [("bad prices", fixed_prices(TOO_DEAR))] + [("shipped", shipped_weights("ppo"))] * 4
     for city, (name, start) in enumerate(bench.progress(starts, "Judging candidates")):
         campaign = Campaign(1000 * bench.seed + city)
         weights, verdict = improve(campaign.deploy(Log([]), start))

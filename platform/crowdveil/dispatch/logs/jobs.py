@@ -25,7 +25,7 @@ class CancelledError(Exception):
     """The study's row was deleted."""
 
 
-@shared_task(queue="long")
+@shared_task(name="crowdveil.studies.run_study")  # its own name would queue it with the rounds
 def run_study(job_id: int) -> None:
     this = Job.objects.filter(pk=job_id)
     if not this.filter(state=Job.State.QUEUED).update(state=Job.State.RUNNING):
