@@ -105,6 +105,20 @@ def test_a_late_reading_takes_its_slot_if_that_is_still_free(campaign):
     assert_books_balance(campaign)
 
 
+@pytest.mark.parametrize(("hours", "state"), [(0, "approved"), (0.5, "approved"), (9, "surplus")])
+def test_a_late_reading_does_its_task_only_if_taken_in_the_window(campaign, hours, state):
+    campaign.auto_approve = True
+    campaign.save()
+    offer = make_offer(task := make_task(campaign), accepted=True)
+    advance(campaign, days=1)
+    expire(offer)
+
+    reading, _ = send(offer, taken_at=task.closes_at + timedelta(hours=hours))
+
+    assert (reading.state, fresh(task).filled) == (state, state == "approved")
+    assert_books_balance(campaign)
+
+
 @pytest.mark.parametrize("gone", ["slot", "budget", "task"])
 def test_a_late_reading_is_kept_as_surplus_when_something_is_gone(campaign, gone):
     task = make_task(campaign)

@@ -14,6 +14,7 @@ from crowdveil.campaigns.models import Campaign, Photo, Reading
 from crowdveil.campaigns.photos import reencode
 from crowdveil.campaigns.review import approve_readings
 from crowdveil.dispatch.models import Offer, Worker
+from crowdveil.dispatch.offering import LATENESS
 from crowdveil.dispatch.offers import own_offer
 from crowdveil.dispatch.workers import require_standing
 from crowdveil.problems import Code, Problem
@@ -110,7 +111,7 @@ def _store(campaign: Campaign, reading: Reading, offer: Offer, taken_at: datetim
     reading.taken_at = min(max(taken_at or now, offer.opens_at), now)
     reading.late = offer.ended_at is not None or now > offer.expires_at
     reading.worker_class = offer.check_in.mode if offer.check_in else ""
-    if _fill_slot(campaign, offer):
+    if _fill_slot(campaign, offer, reading.taken_at if taken_at else None):
         reading.reserved = bool(offer.reward)
         offer.state, offer.cause = Offer.State.SUBMITTED, ""
     else:
@@ -123,15 +124,20 @@ def _store(campaign: Campaign, reading: Reading, offer: Offer, taken_at: datetim
         reading.refresh_from_db()
 
 
-def _fill_slot(campaign: Campaign, offer: Offer) -> bool:
-    """An open offer has its slot and reward. One that ended takes them if both are still free."""
+def _fill_slot(campaign: Campaign, offer: Offer, taken_at: datetime | None) -> bool:
+    """An open offer has its slot and reward. One that ended takes them if both are still free.
+
+    A reading may arrive at any time, but one taken the next morning does not do a night's task.
+    """
     task = offer.task
     if offer.ended_at is None:
         accepted = offer.state == Offer.State.ACCEPTED
         move_slots([task.pk], held=-1, accepted=-accepted, filled=1)
         return True
     full = task.held + task.filled >= task.readings_wanted
-    if task.cancelled or full or not affords(campaign, offer.reward):
+    last_chance = task.closes_at + timedelta(seconds=task.duration_s) + LATENESS
+    out_of_window = taken_at is not None and taken_at > last_chance
+    if task.cancelled or full or out_of_window or not affords(campaign, offer.reward):
         return False
     move_slots([task.pk], filled=1)
     move_money(campaign, reserved=offer.reward)
