@@ -98,6 +98,16 @@ def test_answers_to_every_version_of_the_form_are_kept(api, campaign, task):
     ]
 
 
+def test_forms_that_nobody_answered_add_no_columns(api, campaign, task):
+    publish_form(campaign=campaign, fields=[LEVEL | {"unit": "db"}])
+    publish_form(campaign=campaign, fields=[LEVEL])
+    bare_reading(task, answers={"level": 50}).save()
+    response = api("get", "exports/readings.csv")
+    bare_reading(task, answers={"note": "no column"}, form=campaign.forms.get(version=1)).save()
+    (row,) = rows_of(b"".join(response.streaming_content))
+    assert list(row)[-3:] == ["form_version", "level (dB)", "taken_at_utc"]
+
+
 def test_photos_are_linked_and_nothing_leads_to_the_worker(api, campaign, task):
     worker = make_worker(campaign)
     reading = make_reading(task, worker, {"level": 50}, {"photo": jpeg()})

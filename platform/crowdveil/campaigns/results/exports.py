@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from django.db.models import Max
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -74,6 +75,8 @@ def value_table(campaign: Campaign, table: str, query: Mapping[str, Any]) -> tup
 
 
 def reading_table(campaign: Campaign, photo_link: PhotoLink) -> tuple[list[str], Rows]:
+    # A reading that arrives during the download might answer questions that have no column.
+    newest = campaign.readings.aggregate(last=Max("pk", default=0))["last"]
     questions = questions_of(campaign)
     header = list(READING_COLUMNS)
     for question in questions:
@@ -82,10 +85,12 @@ def reading_table(campaign: Campaign, photo_link: PhotoLink) -> tuple[list[str],
         header.append(f"{name} ({unit})" if unit else name)
         if question.field["type"] == "photo":
             header.append(f"{name}__label")
-    return header, reading_rows(campaign, questions, photo_link)
+    return header, reading_rows(campaign, questions, photo_link, newest)
 
 
-def reading_rows(campaign: Campaign, questions: list[Question], photo_link: PhotoLink) -> Rows:
+def reading_rows(
+    campaign: Campaign, questions: list[Question], photo_link: PhotoLink, newest: int
+) -> Rows:
     """Batch by batch, so that no cursor stays open while a slow download goes on."""
     paths = [Epoch(path) if name in TIMES else path for name, path in READING_COLUMNS.items()]
     readings, last = (
@@ -93,7 +98,7 @@ def reading_rows(campaign: Campaign, questions: list[Question], photo_link: Phot
         0,
     )
     asked = [(one.field["key"], one.field["type"] == "photo", set(one.forms)) for one in questions]
-    while batch := list(readings.filter(pk__gt=last).order_by("pk")[:BATCH]):
+    while batch := list(readings.filter(pk__gt=last, pk__lte=newest).order_by("pk")[:BATCH]):
         first, last = batch[0][0], batch[-1][0]
         stored = Photo.objects.filter(reading__campaign=campaign, reading__pk__range=(first, last))
         photos = {(of, key): pk for of, key, pk in stored.values_list("reading", "field", "pk")}

@@ -3,12 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Case, Expression, FloatField, Q, TextField, Value, When
+from django.db.models import (
+    Case,
+    Exists,
+    Expression,
+    FloatField,
+    OuterRef,
+    Q,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.db.models.lookups import Exact, IsNull
 
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Reading
 
 
 @dataclass
@@ -22,9 +32,11 @@ class Question:
 
 
 def questions_of(campaign: Campaign) -> list[Question]:
-    """Those of the current form first."""
+    """Those of the current form first, then those of earlier forms that anyone answered."""
     found: dict[tuple[str, str, str], Question] = {}
-    for form in campaign.forms.order_by("-version"):
+    answered = Exists(Reading.objects.filter(form=OuterRef("pk")))
+    current, *earlier = campaign.forms.annotate(answered=answered).order_by("-version")
+    for form in [current, *(form for form in earlier if form.answered)]:
         for asked in form.fields:
             key = asked["key"]
             identity = key, asked["type"], asked.get("unit", "")
