@@ -54,6 +54,22 @@ def test_the_same_places_saved_another_way_make_no_duplicates(api, campaign):
     assert (result["created"], result["existing"], campaign.sites.count()) == (1, 2, 3)
 
 
+def test_instructions_given_again_reach_sites_that_exist(api, campaign):
+    text = "name,lat,lon,instructions\nMill,48.87,2.33,{}\nWeir,48.88,2.34,{}\nFord,48.89,2.35,\n"
+    confirm(api, upload(api, text.format("Nroth gate", "Upstream")))
+    draft = upload(api, text.format("North gate", ""))
+    changed = api("patch", f"imports/{draft['id']}", {"defaults": {"instructions": "Take a torch"}})
+    assert changed.json()["preview"]["notes"] == [
+        "Existing sites that get new instructions, for all their tasks: 2.",
+        "Existing sites that keep the instructions that they have: 1.",
+    ]
+    assert campaign.sites.get(name="Mill").instructions == "Nroth gate"
+    result = confirm(api, draft)["result"]
+    assert (result["created"], result["new_instructions"]) == (0, 2)
+    stored = dict(campaign.sites.values_list("name", "instructions"))
+    assert stored == {"Mill": "North gate", "Weir": "Upstream", "Ford": "Take a torch"}
+
+
 def test_cancelled_tasks_come_back_only_when_asked(api, campaign):
     confirm(api, upload(api))
     cancel_tasks(campaign=campaign, tasks=campaign.tasks.all())

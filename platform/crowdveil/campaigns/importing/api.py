@@ -111,7 +111,9 @@ class ImportSerializer(serializers.Serializer):
     done = serializers.IntegerField()
     total = serializers.IntegerField()
     message = serializers.CharField(allow_blank=True, help_text="Why it failed.")
-    result = serializers.DictField(help_text="Once done: created, sites, existing, skipped.")
+    result = serializers.DictField(
+        help_text="Once done: created, sites, new_instructions, existing, skipped."
+    )
     preview = ImportPreviewSerializer(allow_null=True, help_text="While it is a draft.")
 
 
@@ -125,7 +127,7 @@ def described(job: Job, found: Preview | None = None) -> dict[str, Any]:
             "refusal": found.fault.detail if found.fault else found.source.refusal,
             "headings": records.table.names if records else [],
             "columns": {name: at + 1 for name, at in records.used.items()} if records else {},
-            "notes": found.notes,
+            "notes": found.notes + found.instruction_notes,
             "problems": found.problems,
             "problem_count": len(found.faults),
             "summary": found.summary,

@@ -40,6 +40,7 @@ def carry_out(job_id: int, found: Preview | None = None) -> None:
     result = {
         "created": added,
         "sites": len(plan.new_sites),
+        "new_instructions": len(plan.new_instructions),
         "existing": plan.existing + len(plan.new_tasks) - added,
         "skipped": len(found.faults),
         "problems": found.problems,

@@ -46,6 +46,8 @@ class Plan:
     cancelled: set[str] = field(default_factory=set)  # keys that a cancelled task holds
     existing: int = 0  # tasks that the campaign or an earlier row already has
     moved: int = 0  # rows whose id belongs to a site somewhere else
+    new_instructions: dict[str, str] = field(default_factory=dict)  # for stored sites, by key
+    kept_instructions: int = 0  # stored sites whose own come before the terms'
     faults: dict[int, str] = field(default_factory=dict)
 
     def amounts(self, name: str) -> Floats:
@@ -72,6 +74,7 @@ def make_plan(
         cause = f"That would be {count:,} tasks, and the limit is {most:,} at a time."
         raise Problem(Code.INVALID, f"{cause} Choose fewer days or places.", field="ends_on")
     name_sites(campaign, plan)
+    update_instructions(campaign, plan)
     for row, spans in enumerate(windows):
         plan.task_keys.append(task_keys(plan, row, spans))
     stored = with_keys(campaign.tasks.all(), chain.from_iterable(plan.task_keys))
@@ -143,6 +146,21 @@ def name_sites(campaign: Campaign, plan: Plan) -> None:
         if key not in places:
             places[key], plan.new_sites[key] = place, row
         plan.site_keys.append(key)
+
+
+def update_instructions(campaign: Campaign, plan: Plan) -> None:
+    """A row's own instructions replace those of a stored site. The terms' only fill a gap."""
+    own: dict[str, str] = {}
+    for key, text in zip(plan.site_keys, plan.rows.instructions, strict=True):
+        if key not in plan.new_sites and (text or plan.terms.instructions) and not own.get(key):
+            own[key] = text
+    stored = with_keys(campaign.sites.all(), own).values_list("key", "instructions")
+    for key, present in stored.iterator(10_000):
+        if key in own and (wanted := own[key] or plan.terms.instructions) != present:
+            if own[key] or not present:
+                plan.new_instructions[key] = wanted
+            else:
+                plan.kept_instructions += 1
 
 
 def elsewhere(key: str, place: tuple[float, float]) -> str:

@@ -56,6 +56,17 @@ class Preview:
         moved = f"{self.plan.moved:,} share their id with a site elsewhere, and become new sites."
         return [*self.source.notes, moved]
 
+    @property
+    def instruction_notes(self) -> list[str]:
+        """Apart from `notes`, since they change with the terms."""
+        if not self.plan:
+            return []
+        counts = {
+            "get new instructions, for all their tasks": len(self.plan.new_instructions),
+            "keep the instructions that they have": self.plan.kept_instructions,
+        }
+        return [f"Existing sites that {what}: {n:,}." for what, n in counts.items() if n]
+
     @cached_property
     def summary(self) -> Summary | None:
         if not (plan := self.plan):

@@ -24,6 +24,7 @@ def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = in
     """Returns how many tasks were added: fewer than planned if another request got there first."""
     rows, added = plan.rows, 0
     keys, unstored = list(plan.new_tasks), dict(plan.new_sites)
+    store_instructions(campaign, plan)
     amounts = {
         name: plan.amounts(name) for name in ("duration_min", "reward", "priority", "readings")
     }
@@ -74,6 +75,15 @@ def store_sites(campaign: Campaign, plan: Plan, at: list[int]) -> None:
         lon=(rows.lon[at].tolist(), None),
         instructions=([rows.instructions[row] or plan.terms.instructions for row in at], None),
     )
+
+
+def store_instructions(campaign: Campaign, plan: Plan) -> None:
+    table = connection.ops.quote_name(Site._meta.db_table)
+    statement = f'UPDATE {table} SET instructions = %s WHERE campaign_id = %s AND "key" = %s'
+    changes = [(text, campaign.pk, key) for key, text in plan.new_instructions.items()]
+    for start in range(0, len(changes), BATCH):
+        with locked(campaign), connection.cursor() as cursor:
+            cursor.executemany(statement, changes[start : start + BATCH])
 
 
 def free_keys(campaign: Campaign, keys: set[str]) -> None:
