@@ -6,6 +6,7 @@ import logging
 from datetime import timedelta
 
 from crowdveil.campaigns.form_schema import publish_form
+from crowdveil.campaigns.ledger import make_payout
 from crowdveil.campaigns.models import Campaign, Photo, Reading
 from crowdveil.campaigns.review import approve_readings
 from crowdveil.dispatch import offers
@@ -285,6 +286,10 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     assert len(photos) == 2
     new.tap("Leave and erase my data")
     new.sees("You are still owed €5.00")
+    make_payout(campaign=campaign)
+    new.tap("Stay", "Leave and erase my data")
+    new.sees("Have you collected your €5.00?")
+    new.sees(worker.account.claim_code)
     new.tap("Erase my account")
     new.sees("Your account has been erased")
     assert (Worker.objects.count(), CheckIn.objects.count(), Reading.objects.count()) == (0, 0, 2)
@@ -339,3 +344,14 @@ def test_a_later_invitation_adds_skills_and_a_spent_allowance_is_explained(
     volunteer.poll()
     volunteer.tap("Decline")
     volunteer.sees("No more offers from here today")
+
+    Campaign.objects.update(state="closed")
+    volunteer.poll()
+    volunteer.sees("This campaign has ended")
+    assert volunteer.control("Stop").count() == 0
+
+
+def test_an_app_that_fails_to_load_says_what_to_do(volunteer):
+    volunteer.context.route("**/view.js", lambda route: route.abort())
+    volunteer.open()
+    volunteer.sees("check your signal and reload")

@@ -14,7 +14,7 @@ const PROFILE_FRESH_MS = 5 * MINUTE_MS;
 export const events = new EventTarget();
 export const connection = { lost: false };
 
-export const onShift = (account) => Date.parse(account.shiftEndsAt) > now(account);
+export const onShift = (account) => account.campaignState !== "closed" && Date.parse(account.shiftEndsAt) > now(account);
 
 /** Start from a saved place or, with none, from the site of the last task. */
 export function checkIn(account, place) {

@@ -69,6 +69,16 @@ async function unsentWarning(account) {
   return count > 0 && notice("warning", _("Readings not yet sent, which will be lost: {count}", { count: number(count) }));
 }
 
+/** The server knows when a payout was drawn up, but not whether the worker has collected it. */
+function moneyToClaim(account) {
+  const { campaign, earnings } = account;
+  if (!(earnings.owed > 0 || earnings.paid > 0)) return undefined;
+  const title = earnings.owed > 0
+    ? _("You are still owed {amount}", { amount: money(earnings.owed, campaign) })
+    : _("Have you collected your {amount}?", { amount: money(earnings.paid, campaign) });
+  return card(title, h("p", _("Write down your claim code first. It still works after you have left.")), claimCode(account));
+}
+
 export async function leaveScreen(context) {
   const { account } = await freshly(context.account);
   const { campaign, earnings } = account;
@@ -84,11 +94,7 @@ export async function leaveScreen(context) {
       await unsentWarning(account),
       earnings.pending > 0 &&
         notice("warning", _("You would give up {amount} for readings that are waiting for review.", { amount: money(earnings.pending, campaign) })),
-      earnings.owed > 0 &&
-        card(_("You are still owed {amount}", { amount: money(earnings.owed, campaign) }),
-          h("p", _("Write down your claim code first. It still works after you have left.")),
-          claimCode(account),
-        ),
+      moneyToClaim(account),
     ],
     actions: [button(_("Erase my account"), erase, "danger"), link(_("Stay"), "account", "quiet")],
   };

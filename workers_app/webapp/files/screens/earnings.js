@@ -26,7 +26,7 @@ export async function earningsScreen(context) {
         h("div", h("p.muted", _("Owed to you")), h("p.amount", money(earnings.owed, campaign))),
         h("dl.stack",
           row(_("Waiting for review"), money(earnings.pending, campaign)),
-          row(_("Already paid"), money(earnings.paid, campaign)),
+          row(_("Released for payment"), money(earnings.paid, campaign)),
           row(_("Readings sent"), number(earnings.readings)),
         ),
       ),
