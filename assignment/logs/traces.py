@@ -79,4 +79,4 @@ def supervised(traces: Traces) -> Factored:
 def linear_invariance(traces: Traces) -> Factored:
     """Policies drawn at random meet the same mean difficulty, so only their mixes differ."""
     means = np.bincount(traces.policy, np.log(traces.outcome)) / np.bincount(traces.policy)
-    return Factored.by(traces, np.linalg.lstsq(traces.mixes(), means)[0])
+    return Factored.by(traces, np.linalg.lstsq(traces.mixes(), means)[0].astype(float))

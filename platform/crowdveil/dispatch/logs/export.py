@@ -147,7 +147,7 @@ def _draw(campaign: Campaign, day: date, rounds: QuerySet[Round], stored: set[st
 
 
 def _rounds(rounds: QuerySet[Round]) -> Rounds:
-    rows = list(rounds.values_list("at", "observation", "action", "log_prob"))
+    rows: list[Any] = list(rounds.values_list("at", "observation", "action", "log_prob"))
 
     def table(column: int, width: int) -> Any:
         cells = [row[column] if len(row[column]) == width else [None] * width for row in rows]

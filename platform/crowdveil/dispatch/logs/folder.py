@@ -53,7 +53,7 @@ def write_folder(log: Log, folder: Path, delete_by: date) -> None:
 
 def _described(day: LoggedDay) -> dict[str, Any]:
     def plain(values: Floats) -> Any:
-        return np.where(np.isfinite(values), values.astype(object), None).tolist()
+        return np.ma.masked_invalid(values).tolist()  # None where masked
 
     rules, readings = asdict(day.scenario.rules), day.readings
     return {

@@ -43,7 +43,7 @@ class TrialForm(forms.Form):
         label="Explore",
         required=False,
         help_text="Varies ppo's prices from hour to hour, so that it can be improved. That costs a "
-        "little welfare, and changes nobody's pay.",
+        "little welfare, and changes no task's reward.",
     )
 
     def __init__(self, data: Any, policies: list[tuple[str, str]]) -> None:
@@ -51,7 +51,7 @@ class TrialForm(forms.Form):
         self.fields["policies"] = forms.MultipleChoiceField(
             choices=policies,
             widget=forms.CheckboxSelectMultiple,
-            help_text="A favour- policy gives most of the work to one travel mode. If your workers "
+            help_text="Each favour policy gives most of the work to one travel mode. If your workers "
             "travel in several ways, a what-if needs one for each.",
         )
 
