@@ -110,17 +110,17 @@ def batch_of(days: list[LoggedDay], learner: PPO) -> Batch:
 
 
 def recovery(bench: Bench) -> None:
-    rows, shares = [], []
+    rows, shares, shipped = [], [], shipped_weights("ppo")
     for city in bench.progress(range(CITIES), "Recovering from bad prices"):
         campaign = Campaign(1000 * bench.seed + city)
         releases = bremen_releases(campaign)
         played = [*releases[1::2], ppo_release(campaign)]
-        bad, good = campaign.welfare(releases[0]), campaign.welfare(shipped_weights("ppo"))
+        bad, good = campaign.welfare(releases[0]), campaign.welfare(shipped)
         shares.append([(campaign.welfare(weights) - bad) / (good - bad) for weights in played])
         rows.append([city, f"{bad:.0f}", f"{good:.0f}", *(f"{share:.0%}" for share in shares[-1])])
     means = np.mean(shares, axis=0)
     bench.table(
-        f"Share of the gap to the shipped policy recovered, with {DAYS} days to a deployment",
+        f"Share of the gap to ppo {version_of(shipped)} recovered, in deployments of {DAYS} days",
         ["City", "Bad prices", "Shipped", "BREMEN, 1", "BREMEN, 3", "BREMEN, 5", "Online PPO, 5"],
         [*rows, ["Mean", "", "", *(f"{share:.0%}" for share in means)]],
     )

@@ -51,8 +51,8 @@ class TrialForm(forms.Form):
         self.fields["policies"] = forms.MultipleChoiceField(
             choices=policies,
             widget=forms.CheckboxSelectMultiple,
-            help_text="Each favour policy gives most of the work to one travel mode. If your workers "
-            "travel in several ways, a what-if needs one for each.",
+            help_text="Each favour policy gives most of the work to one travel mode. If your "
+            "workers travel in several ways, a what-if needs one for each.",
         )
 
 
