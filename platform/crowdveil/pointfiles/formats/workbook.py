@@ -58,7 +58,9 @@ def read_workbook(data: bytes, archive: ZipFile, fields: Sequence[Field], sheet:
 def check_extent(archive: ZipFile) -> None:
     """The library allocates the whole rectangle up to the furthest cell, and a copy of a shared
     string for each cell that uses it."""
-    cells, sheets, string_sizes = 0, [], []
+    cells = 0
+    sheets: list[bytes] = []
+    string_sizes: list[int] = []
     for member in archive.infolist():
         with archive.open(member) as file:
             content = file.read(member.file_size)
