@@ -34,6 +34,7 @@ UPDATE = PPOSettings(
 SPREAD = 0.6  # of the actions, at first
 DISCOUNT, GAE_LAMBDA = 0.8, 0.6  # per spell
 ROUNDS_PER_SPELL = 3  # that an update learns from
+SLOWING = 300  # iterations over which the learning rates fall, however many are asked for
 MEMORY = 0.98  # the weights that are saved are a running average, which smooths out the days' luck
 
 
@@ -63,7 +64,7 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
 
             # Estimate advantages, and update.
             batch = batch_of(twins, learner, rng)
-            report = learner.update(batch, rate_scale=1 - 0.8 * iteration / settings.iterations)
+            report = learner.update(batch, rate_scale=1 - 0.8 * min(1, iteration / SLOWING))
             averaged.update_parameters(policy.mean)
 
             # Log.
