@@ -232,14 +232,12 @@ def test_a_late_reading_whose_slot_is_gone_is_kept_as_surplus(api, worker, campa
     assert Reading.objects.count() == 2
 
 
-def test_a_poll_costs_two_queries_and_one_more_with_any_number_of_offers(
-    api, worker, django_assert_num_queries
-):
+def test_a_poll_costs_two_queries_with_any_number_of_offers(api, worker, django_assert_num_queries):
     with django_assert_num_queries(2):
         assert api.get(API + "offers")["Cache-Control"] == "no-store"
     for _ in range(5):
         offer_to(worker)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(2):
         assert len(api.get(API + "offers").json()["offers"]) == 5
 
 

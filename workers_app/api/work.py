@@ -53,7 +53,7 @@ class PollView(DeviceView):
             "campaign_state": campaign.state,
             "shift_ends_at": worker.check_in and worker.check_in.ends_at,
             "offers": open_offers,
-            "form_version": campaign.current_form().version if open_offers else None,
+            "form_version": vars(open_offers[0])["form_version"] if open_offers else None,
             "poll_seconds": POLL_SECONDS,
         }
         return Response(self.shape.to_representation(news))

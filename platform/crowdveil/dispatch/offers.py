@@ -1,7 +1,10 @@
 """What a phone does with its offers."""
 
+from django.db.models import OuterRef, Subquery
+
 from crowdveil.campaigns.holdings import locked, move_slots
 from crowdveil.campaigns.lifecycle import hold_site
+from crowdveil.campaigns.models import FormVersion
 from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.models.workers import HEARTBEAT, SILENCE
@@ -14,15 +17,20 @@ from crowdveil.problems import Code, Problem
 State = Offer.State
 LONGEST_NOTE = 1000
 
+_forms = FormVersion.objects.filter(campaign=OuterRef("campaign")).order_by("-version")
 _open_offers = Prepared(
     Offer.objects.filter(worker=1, ended_at=None)
     .select_related("task__site")
+    .annotate(form_version=Subquery(_forms.values("version")[:1]))
     .order_by("starts_at", "pk")
 )
 
 
 def poll(*, worker: Worker) -> list[Offer]:
-    """The worker's open offers, in the order to do them. On shift, it is also the heartbeat."""
+    """The worker's open offers, in the order to do them. On shift, it is also the heartbeat.
+
+    Each has the campaign's current `form_version`, which saves a query.
+    """
     now, seen = worker.campaign.now(), worker.last_seen_at
     if worker.check_in and worker.check_in.ends_at > now and (not seen or now - seen >= HEARTBEAT):
         Worker.objects.filter(pk=worker.pk).update(last_seen_at=now)
