@@ -178,3 +178,12 @@ def test_size_is_limited_packed_or_not(pack, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", limits.MEGABYTE)
     with pytest.raises(FileError, match="over the limit of 1 MB"):
         read(pack(b"lat,lon\n" + b"1,2\n" * 300_000))
+
+
+def test_wkt_under_a_heading_that_says_latitude_first_is_asked_about():
+    text = "name,WKT_LAT_LNG\nA,POINT (52.37 4.89)\nB,POINT (52.38 4.9)\n"
+    with pytest.raises(AmbiguityError, match="Which comes first"):
+        read(text)
+    assert places(text, order="lat,lon")[0] == (52.37, 4.89)
+    assert places(text, order="lon,lat")[0] == (4.89, 52.37)
+    assert places(text.replace("LAT_LNG", "LNG_LAT"))[0] == (4.89, 52.37)

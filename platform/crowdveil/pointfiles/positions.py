@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from assignment.pools import Floats
-from crowdveil.pointfiles.angles import REPROJECT, parse_angle, split_point
+from crowdveil.pointfiles.angles import REPROJECT, WKT, parse_angle, split_point
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, Field, key
 from crowdveil.pointfiles.numbers import CellError, plain_floats
@@ -70,9 +70,12 @@ def in_far_hemisphere(table: Table, field: Field, column: int) -> list[bool] | b
 
 def read_pairs(records: Records, column: int) -> tuple[Floats, Floats]:
     order: list[str] = []
+    disputed = contradicts_wkt(records.table, column)
 
     def coordinate(cell: str, field: Field) -> float:
         first, second, known = split_point(cell)
+        if known and disputed and WKT.fullmatch(" ".join(cell[:300].split())):
+            first, second, known = second, first, False  # back to the order as written
         if not known and not order:
             order.append(pair_order(records, column))
         lat_first = known or order[0] == LAT_FIRST
@@ -87,6 +90,8 @@ def pair_order(records: Records, column: int) -> str:
     if answer := records.answers.get("order"):
         return answer
     heading = key(table.names[column])
+    if contradicts_wkt(table, column):
+        raise which_comes_first(table, column)
     # Opendatasoft's portals, and ODK's forms, put the latitude first in a "geo point".
     if re.search("lat.*(lon|lng)|geopoint", heading):
         return LAT_FIRST
@@ -104,7 +109,17 @@ def pair_order(records: Records, column: int) -> str:
         return LAT_FIRST  # not degrees in either order, as the caller will say
     if proven := proven_order(firsts, seconds):
         return proven
-    raise AmbiguityError(
+    raise which_comes_first(table, column)
+
+
+def contradicts_wkt(table: Table, column: int) -> bool:
+    """WKT puts the longitude first, yet some portals write it the other way and say so above."""
+    says_lat_first = re.search("lat.*(lon|lng)", key(table.names[column])) is not None
+    return says_lat_first and any("POINT" in cell[:50].upper() for cell in table.sample(column))
+
+
+def which_comes_first(table: Table, column: int) -> AmbiguityError:
+    return AmbiguityError(
         "order",
         f"Which comes first in {table.label(column)}, as in {quoted(table.sample(column)[0])}?",
         {LAT_FIRST: "The latitude", LON_FIRST: "The longitude"},
