@@ -12,7 +12,7 @@ from assignment.scenario import Scenario
 from benchmarks.checker import checked_value
 from benchmarks.days import fixed_days, generated_days, real_city_days, workers_are_scarce
 from benchmarks.harness import Bench
-from benchmarks.policy.rivals import Estimate, FixedPrice, RollingPyVRP, play
+from benchmarks.policy.rivals import Estimate, FixedPrice, RollingPyVRP, StartingRule, play
 
 SEEDS = 3
 SIZES = [(150, 8), (300, 15), (400, 60), (600, 40), (800, 30)]
@@ -59,6 +59,7 @@ def against_simpler(bench: Bench) -> None:
     days = fixed_days(bench) | (real_city_days(bench, sizes) or generated_days(bench, 3 * sizes))
     fixed = {f"fixed price {share}": FixedPrice(share) for share in FIXED_PRICES}
     rivals = {name: load_policy(name) for name in ("planner", "greedy", "matching")} | fixed
+    rivals["starting rule"] = StartingRule()
     ppo, leads = load_policy("ppo"), []
     for day in bench.progress(list(days.values()), "Simpler policies"):
         ours = mean_welfare(day, ppo, bench.seed, 1)

@@ -10,8 +10,10 @@ from assignment.plan import Plan
 from assignment.planner.pairs import plan_from_pairs
 from assignment.planner.solve import plan, warm_up
 from assignment.policies import Choice, Policy, Turn
+from assignment.policies.learned import PricingPolicy
 from assignment.pools import Floats, Pools
 from assignment.prices import Prices
+from assignment.pricing.spaces import STARTING_RULE
 from assignment.scenario import Scenario
 from assignment.score import Score, score
 from assignment.simulator import simulate
@@ -45,6 +47,13 @@ class FixedPrice:
         return Choice(
             plan(pools, turn.effort, seed=turn.seed, prices=prices, previous=turn.previous)
         )
+
+
+class StartingRule(PricingPolicy):
+    """The fixed weights that PPO starts from, whatever is observed."""
+
+    def act(self, observation: Floats) -> Floats:
+        return STARTING_RULE
 
 
 class Played(NamedTuple):
