@@ -107,7 +107,7 @@ def winning_lane(work: Work) -> int:
     """Positive floats order as their bits do, so the lane can ride along in the lowest ones."""
     best, lanes = 0, work.lanes
     for lane in range(padded(lanes)):
-        bits = np.float64(work.merit[lane] * work.eagerness[lane]).view(np.int64)
+        bits = int(np.float64(work.merit[lane] * work.eagerness[lane]).view(np.int64))
         best = max(best, bits & -LANES | lane if lane < lanes else 0)
     return best & (LANES - 1) if best >= LANES else -1
 

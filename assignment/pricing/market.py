@@ -18,6 +18,7 @@ HOUR = 3600.0
 TINY = 1e-9
 BURST_SECONDS = 600
 BLUR = 0.1  # in the distance that a worker covers during a usual task
+HALF_PRICE_LOAD = 1.3
 ACTION_UNIT = 0.25  # so that useful actions are of about the size that a network starts with
 
 
@@ -121,8 +122,9 @@ class Market:
         return 4 * saturated(np.clip(summary, 0, 1e6)) - 2
 
     def prices(self, action: Floats) -> Prices:
-        """All prices fade out with the work arriving: with nothing to wait for, time is free."""
-        weights = ACTION_UNIT * self.load**2 / (0.25 + self.load**2) * np.asarray(action, float)
+        """Prices fade out unless work arrives faster than it can be done."""
+        overload = (self.load / HALF_PRICE_LOAD) ** 6
+        weights = ACTION_UNIT * overload / (1 + overload) * np.asarray(action, float)
         on_worker, on_route, on_task = np.split(
             weights, [len(WORKER_WEIGHTS), len(WORKER_WEIGHTS) + len(ROUTE_WEIGHTS)]
         )

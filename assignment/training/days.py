@@ -54,7 +54,7 @@ def varied_day(rng: np.random.Generator) -> Scenario:
         speeds_kmh=speeds[rng.choice(len(speeds), p=[0.5, 0.2, 0.2, 0.1])],
         cost_per_km=log_uniform(rng, 0.4, 2),
     )
-    workers = max(3, round(tasks * length / log_uniform(rng, 3, 32)))
+    workers = max(3, round(tasks * length / log_uniform(rng, 4, 32)))
     return day_in(synthetic_city(rng), rng, tasks, workers, shape)
 
 

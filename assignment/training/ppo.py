@@ -31,11 +31,11 @@ UPDATE = PPOSettings(
     clip=0.3,
     entropy_weight=0.002,
 )
-SPREAD = 0.6  # of the actions, at first
-DISCOUNT, GAE_LAMBDA = 0.8, 0.6  # per spell
+SPREAD = 0.4  # of the actions, at first
+DISCOUNT, GAE_LAMBDA = 1.0, 0.8  # per spell
 ROUNDS_PER_SPELL = 3  # that an update learns from
-SLOWING = 300  # iterations over which the learning rates fall, however many are asked for
-MEMORY = 0.98  # the weights that are saved are a running average, which smooths out the days' luck
+SLOWING = 60  # iterations over which the learning rates fall, however many are asked for
+MEMORY = 0.95  # the weights that are saved are a running average, which smooths out the days' luck
 
 
 def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterator[list[Row]]:

@@ -14,6 +14,7 @@ from assignment.pricing.market import Market
 from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
 from assignment.score import score
 from assignment.simulator import Simulation, simulate
+from assignment.training.days import EFFORT
 from assignment.weights import check_weights, shipped_weights
 from benchmarks.checker import checked_value
 
@@ -105,16 +106,14 @@ def test_exploration_is_recorded_with_its_probability(pools):
     assert not np.allclose(noisy.action, usual.action)
 
 
+def welfare(days, name):
+    plays = (simulate(day, load_policy(name), privacy="off", effort=EFFORT) for day in days)
+    return sum(score(day, play.visits).welfare for day, play in zip(days, plays, strict=True))
+
+
 def test_the_shipped_network_beats_the_planner_on_days_it_has_not_seen():
-    days = [synthetic_day(seed, 400, 20) for seed in range(900, 908)]
-    ours, plain = (
-        sum(
-            score(day, simulate(day, load_policy(name), privacy="off").visits).welfare
-            for day in days
-        )
-        for name in ("ppo", "planner")
-    )
-    assert ours > 1.005 * plain
+    days = [synthetic_day(seed, 400, 20) for seed in range(900, 912)]
+    assert welfare(days, "ppo") > 1.005 * welfare(days, "planner")
 
 
 def altered(**changes):
@@ -157,3 +156,9 @@ def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
     prices = Market(replace(pools, recent=imported)).prices(ANY_ACTION)
     assert not np.any(prices.first)
     assert not np.any(prices.bonus)
+
+
+@pytest.mark.parametrize("workers", [150, 300])
+def test_prices_cost_little_where_the_crew_can_keep_up(workers):
+    days = [synthetic_day(seed, 600, workers) for seed in (910, 911)]
+    assert welfare(days, "ppo") > 0.995 * welfare(days, "planner")

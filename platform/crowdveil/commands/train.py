@@ -19,7 +19,7 @@ RECENT = 20  # iterations that the gain shown is a mean of
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--policy", choices=["ppo", "ddqn"], default="ppo")
     parser.add_argument("--out", type=Path, default=Path("results/training"), metavar="FOLDER")
-    parser.add_argument("--iterations", type=whole, default=180, help="of 26 simulated days each")
+    parser.add_argument("--iterations", type=whole, default=70, help="of 26 simulated days each")
     parser.add_argument("--seed", type=whole, default=0)
     parser.add_argument("--processes", type=whole, default=min(12, os.cpu_count() or 1))
     parser.add_argument("--resume", action="store_true", help="carry on from FOLDER's checkpoint")
