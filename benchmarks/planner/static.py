@@ -93,4 +93,4 @@ def curve(bench: Bench) -> None:
         axes.set(xscale="log", xlabel="seconds taken, on one core", ylabel="welfare")
         axes.set_title("800 tasks and 30 workers in a synthetic city")
         axes.grid(alpha=0.3)
-        axes.legend()
+        axes.legend(fontsize="x-small", loc="lower left")
