@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assignment.pools import Floats
+from privacy.sampler import EARTH_RADIUS_M
 
-EARTH_RADIUS_KM = 6371.0088
+EARTH_RADIUS_KM = EARTH_RADIUS_M / 1000
 
 
 def to_space(lat: ArrayLike, lon: ArrayLike) -> Floats:

@@ -25,6 +25,7 @@ from assignment.pools import (
 from crowdveil.campaigns.columns import Epoch, Text, flag, number, read_columns
 from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.models.tasks import OFFERABLE
+from crowdveil.dispatch.allowance import UNACCEPTED
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.shifts import VISITED
 from privacy.posterior import GRACE_SECONDS
@@ -189,7 +190,7 @@ def _follow_routes(crew: Table, offers: QuerySet[Offer], now: datetime) -> Ints:
         ended=Epoch("ended_at"),
         in_time=flag(Q(ended_at__lte=F("expires_at"))),
         visited=flag(VISITED),
-        unaccepted=flag(Q(appointed=True, accepted_at=None)),
+        unaccepted=flag(UNACCEPTED),
     )
     known = np.isin(stops["worker"], crew["id"])  # one may have checked in since the crew was read
     stops = {name: values[known] for name, values in stops.items()}
