@@ -4,7 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from safetensors.numpy import load, save
 
-from assignment.weights import shipped_weights
+from assignment.weights import shipped_weights, version_of
+from crowdveil.dispatch.policies import policy_for
 from crowdveil.dispatch.rounds import run_round
 from tests.dashboard.people import faults
 from tests.server.factories import fresh, make_task, make_worker
@@ -69,3 +70,12 @@ def test_a_file_that_does_not_fit_is_refused_clearly(owner, campaign, data, caus
     assert cause in page.context["form"].errors["file"][0]
     assert (faults(answer), cause in answer.json()["detail"]) == (["file"], True)
     assert not campaign.policy_versions.exists()
+
+
+def test_other_weights_under_an_id_that_was_used_before_are_loaded_afresh(owner, campaign):
+    owner.press("policy", upload="upload", name="ppo", file=upload(other_weights()))
+    owner.press("policy", use=f"ppo {version_of(other_weights())}")
+    assert policy_for(fresh(campaign))[0].version == version_of(other_weights())
+    restored = shipped_weights("ppo")
+    campaign.policy_versions.update(weights=restored, version=version_of(restored))
+    assert policy_for(fresh(campaign))[0].version == version_of(restored)

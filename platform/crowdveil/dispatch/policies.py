@@ -23,7 +23,7 @@ def policy_for(campaign: Campaign, draw: Draw | None = None) -> tuple[Policy, st
     try:
         if draw:
             return _drawn(campaign, draw), ""
-        return _load(campaign.policy, campaign.policy_version_id), ""
+        return _load(campaign.policy, campaign.policy_version), ""
     except Exception as error:
         cause = f"{draw.policy if draw else campaign.policy} could not be loaded: {error}"
         logger.warning("Campaign %s runs as %s, since %s", campaign.pk, FALLBACK, cause)
@@ -36,12 +36,17 @@ def _drawn(campaign: Campaign, draw: Draw) -> Policy:
     name, _, version = draw.policy.partition(" ")
     if name in FAVOURING:
         return Favouring(name)
-    stored = versions_of(campaign).get(name=name, version=version).pk if version else None
+    stored = versions_of(campaign).get(name=name, version=version) if version else None
     return as_drawn(_load(name, stored), draw)
 
 
+def _load(name: str, stored: PolicyVersion | None) -> Policy:
+    return _cached(name, stored.pk, stored.version) if stored else _cached(name, None, "")
+
+
 @lru_cache(maxsize=64)
-def _load(name: str, version_id: int | None) -> Policy:
+def _cached(name: str, version_id: int | None, version: str) -> Policy:
+    """The hash is part of the key, as after a restore the same id can hold other weights."""
     weights = bytes(PolicyVersion.objects.get(pk=version_id).weights) if version_id else None
     return load_policy(name, weights)
 
