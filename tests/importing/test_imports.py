@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from crowdveil.campaigns.importing import services, storing
+from crowdveil.campaigns.importing import services
 from crowdveil.campaigns.lifecycle import cancel_tasks
 from crowdveil.pointfiles import limits
 from tests.server.factories import advance, make_campaign
@@ -115,24 +115,6 @@ def test_a_grid_is_previewed_and_confirmed_like_a_file(api, campaign):
     draft = api("post", "tasks/grid", {"area": area, "spacing_m": 200}).json()
     confirm(api, draft)
     assert campaign.tasks.count() == draft["preview"]["summary"]["tasks"] > 5
-
-
-def test_a_large_import_is_queued_and_carries_on_after_a_failure(
-    api, client, campaign, monkeypatch, django_capture_on_commit_callbacks
-):
-    monkeypatch.setattr(services, "AT_ONCE", 10)
-    monkeypatch.setattr(storing, "BATCH", 10)
-    draft, batches = upload(api, many(35)), iter(range(2))
-    page = reverse("dashboard:import", args=[campaign.pk, draft["id"]])
-    with monkeypatch.context() as failing, django_capture_on_commit_callbacks(execute=True):
-        failing.setattr(storing, "free_keys", lambda *arguments: next(batches))
-        assert confirm(api, draft)["state"] == "queued"
-        assert "0 of 35" in client.get(page).text
-    assert "stopped after 20 of 35" in client.get(page).text
-    assert campaign.sites.count() == 20
-    with django_capture_on_commit_callbacks(execute=True):
-        client.post(page)
-    assert (campaign.jobs.get().state, campaign.tasks.count()) == ("done", 35)
 
 
 def test_a_file_past_the_limit_is_refused(api, client, campaign, monkeypatch):

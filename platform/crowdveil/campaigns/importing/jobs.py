@@ -1,51 +1,27 @@
-"""Carries out a confirmed import, and keeps its progress for the page that waits."""
+"""Carries out a confirmed import. Each attempt adds what the earlier ones did not."""
 
-import logging
-
-from celery import shared_task
-from django.utils import timezone
+from datetime import timedelta
+from typing import Any
 
 from crowdveil.campaigns.importing.previews import Preview, preview
 from crowdveil.campaigns.importing.storing import store
+from crowdveil.campaigns.jobs import KINDS, Kind, Progress
 from crowdveil.campaigns.models import Job
-from crowdveil.problems import Problem
 
-log = logging.getLogger(__name__)
-
-
-@shared_task
-def run_import(job_id: int) -> None:
-    carry_out(job_id)
+IMPORT = "import"
 
 
-def carry_out(job_id: int, found: Preview | None = None) -> None:
-    this = Job.objects.filter(pk=job_id)
-    if not this.filter(state=Job.State.QUEUED).update(state=Job.State.RUNNING):
-        return
-    job = this.select_related("campaign").get()
-    try:
-        found = found or preview(job)
-        plan = found.ready_plan(skip_problems=True)
-        this.update(total=len(plan.new_tasks))
-        added = store(job.campaign, plan, lambda done: this.update(done=done))
-    except Exception as error:
-        expected = isinstance(error, Problem)
-        message = str(error) if expected else "The server failed. Its log has the cause."
-        this.exclude(state=Job.State.DONE).update(
-            state=Job.State.FAILED, message=message, finished_at=timezone.now()
-        )
-        if not expected:
-            log.exception("Import %s failed", job_id)
-        return
-    result = {
-        "created": added,
-        "sites": len(plan.new_sites),
-        "new_instructions": len(plan.new_instructions),
-        "existing": plan.existing + len(plan.new_tasks) - added,
+def store_import(job: Job, progress: Progress, found: Preview | None = None) -> dict[str, Any]:
+    """Completes the result that was begun when the publisher confirmed."""
+    found = found or preview(job)
+    plan = found.ready_plan(skip_problems=True)
+    created = job.done + store(job.campaign, plan, lambda added: progress(job.done + added))
+    return job.result | {
+        "created": created,
+        "existing": max(0, plan.existing + len(plan.new_tasks) - created),
         "skipped": len(found.faults),
         "problems": found.problems,
     }
-    this.update(
-        state=Job.State.DONE, result=result, file="", options={}, finished_at=timezone.now()
-    )
-    job.file.delete(save=False)
+
+
+KINDS[IMPORT] = Kind(store_import, hold=timedelta(minutes=2))

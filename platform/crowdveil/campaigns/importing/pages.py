@@ -142,8 +142,7 @@ def one_import(request: HttpRequest, campaign: Campaign, job_id: int) -> HttpRes
             else:
                 services.confirm(job=job)
         return here
-    context = {"campaign": campaign, "job": job, "can_restart": services.can_restart(job)}
-    return render(request, "importing/progress.html", context)
+    return render(request, "importing/progress.html", {"campaign": campaign, "job": job})
 
 
 def answer(job: Job, key: str, value: str) -> None:

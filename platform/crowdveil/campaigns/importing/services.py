@@ -9,8 +9,14 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from crowdveil.campaigns.importing.inputs import AnswersSerializer, checked, terms_for
-from crowdveil.campaigns.importing.jobs import carry_out, run_import
+from crowdveil.campaigns import jobs
+from crowdveil.campaigns.importing.inputs import (
+    AnswersSerializer,
+    DefaultsSerializer,
+    checked,
+    terms_for,
+)
+from crowdveil.campaigns.importing.jobs import IMPORT
 from crowdveil.campaigns.importing.planning import make_plan, with_keys
 from crowdveil.campaigns.importing.previews import preview
 from crowdveil.campaigns.importing.sources import from_items
@@ -19,15 +25,13 @@ from crowdveil.campaigns.models import Campaign, Job
 from crowdveil.pointfiles import limits
 from crowdveil.problems import Code, Problem
 
-KIND = "import"
 AT_ONCE = 20_000  # tasks that are stored within the request, in well under a second
 MAX_BULK_TASKS = 100_000
 DRAFTS_KEPT = timedelta(days=7)
-STALLED_AFTER = timedelta(minutes=2)
 
 
 def imports_of(campaign: Campaign) -> QuerySet[Job]:
-    return campaign.jobs.filter(kind=KIND)
+    return campaign.jobs.filter(kind=IMPORT)
 
 
 def require_open(campaign: Campaign) -> None:
@@ -46,7 +50,7 @@ def draft(*, campaign: Campaign, user: User, name: str, **options: Any) -> Job:
     require_open(campaign)
     state = Job.State.DRAFT
     return Job(
-        campaign=campaign, kind=KIND, state=state, name=name, options=options, created_by=user
+        campaign=campaign, kind=IMPORT, state=state, name=name, options=options, created_by=user
     )
 
 
@@ -78,36 +82,30 @@ def discard(*, job: Job) -> None:
     job.delete()
 
 
-def can_restart(job: Job) -> bool:
-    """A worker that was stopped says nothing. Starting again is safe, as nothing is added twice."""
-    waited = timezone.now().timestamp() - job.result.get("confirmed_at", 0)
-    stalled = job.state != Job.State.DONE and waited > STALLED_AFTER.total_seconds()
-    return job.state == Job.State.FAILED or (job.state != Job.State.DRAFT and stalled)
-
-
 def confirm(*, job: Job, skip_problems: bool = False) -> Job:
-    """Stores a small import now and queues a large one. Confirming twice does no more."""
-    if job.state != Job.State.DRAFT and not can_restart(job):
+    """Stores a small import now and queues a large one. Again, it only restarts one that failed."""
+    if job.state not in (Job.State.DRAFT, Job.State.FAILED):
         return job
     require_open(job.campaign)
     found = preview(job)
-    plan = found.ready_plan(skip_problems or job.state != Job.State.DRAFT)
+    plan = found.ready_plan(skip_problems or job.state == Job.State.FAILED)
     if job.pk is None:
         job.save()
-    # The dates that the publisher saw must not slip if the queue runs past midnight.
-    days = {name: getattr(plan.terms, name).isoformat() for name in ("starts_on", "ends_on")}
     claimed = Job.objects.filter(pk=job.pk, state=job.state).update(
         state=Job.State.QUEUED,
-        options=job.options | {"defaults": job.options.get("defaults", {}) | days},
-        total=len(plan.new_tasks),
-        done=0,
+        # A later attempt must use the terms that the publisher saw, though midnight has passed or
+        # the campaign's defaults have changed.
+        options=job.options | {"defaults": DefaultsSerializer(plan.terms).data},
+        total=job.done + len(plan.new_tasks),
+        attempts=0,
         message="",
-        result={"confirmed_at": timezone.now().timestamp()},
+        result=job.result
+        or {"sites": len(plan.new_sites), "new_instructions": len(plan.new_instructions)},
     )
     if claimed and len(plan.new_tasks) <= AT_ONCE:
-        carry_out(job.pk, found)
+        jobs.attempt(job.pk, found=found)
     elif claimed:
-        run_import.delay_on_commit(job.pk)
+        jobs.queue(job.pk)
     job.refresh_from_db()
     return job
 

@@ -50,7 +50,7 @@ def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = in
                 readings_wanted=(amounts["readings"][at].tolist(), int),
                 skills=(list(map(plan.skills, at)), list),
             )
-        progress(start + len(batch))
+            progress(added)
     if added:
         nudge(campaign.pk)
     return added

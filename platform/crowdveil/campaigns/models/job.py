@@ -30,7 +30,9 @@ class Job(models.Model):
     result = models.JSONField(default=dict, blank=True)
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(default=0)
-    message = models.TextField(blank=True)  # the current step, or why it failed
+    message = models.TextField(blank=True)  # why it failed
+    attempts = models.PositiveSmallIntegerField(default=0)
+    held_until = models.DateTimeField(null=True, blank=True)  # after which its attempt has died
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )

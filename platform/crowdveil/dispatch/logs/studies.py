@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 
 from assignment.logs.question import Question
 from crowdveil.campaigns.holdings import locked
+from crowdveil.campaigns.jobs import queue
 from crowdveil.campaigns.models import Campaign, Job
-from crowdveil.dispatch.logs.jobs import IMPROVE, WHAT_IF, run_study
+from crowdveil.dispatch.logs.jobs import IMPROVE, WHAT_IF
 from crowdveil.dispatch.logs.trials import choices
 from crowdveil.problems import Code, Problem
 
@@ -30,14 +31,14 @@ def ask_what_if(
             Question(**{field: value})
         except ValueError as error:
             raise Problem(Code.INVALID, f"{str(error).capitalize()}.", field=field) from None
-    return _queue(campaign, user, WHAT_IF, f"What if: {Question(**options)}", options)
+    return _begin(campaign, user, WHAT_IF, f"What if: {Question(**options)}", options)
 
 
 def ask_to_improve(*, campaign: Campaign, user: User) -> Job:
-    return _queue(campaign, user, IMPROVE, "Improve the policy", {})
+    return _begin(campaign, user, IMPROVE, "Improve the policy", {})
 
 
-def _queue(campaign: Campaign, user: User, kind: str, name: str, options: dict[str, Any]) -> Job:
+def _begin(campaign: Campaign, user: User, kind: str, name: str, options: dict[str, Any]) -> Job:
     """One at a time, as they share a queue with imports. The same again is the same study."""
     with locked(campaign):
         if busy := studies_of(campaign).filter(state__in=UNDER_WAY).first():
@@ -47,5 +48,5 @@ def _queue(campaign: Campaign, user: User, kind: str, name: str, options: dict[s
         job = campaign.jobs.create(
             kind=kind, name=name, options=options, total=100, created_by=user
         )
-        run_study.delay_on_commit(job.pk)
+        queue(job.pk)
     return job
