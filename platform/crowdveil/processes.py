@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import IO, Any, Self
+from typing import Any, Self
 
 SECONDS_TO_STOP = 15
 PR_SET_PDEATHSIG = 1
@@ -41,8 +41,8 @@ class Processes:
     Ctrl-C, SIGTERM and SIGHUP all raise KeyboardInterrupt inside the block.
     """
 
-    def __init__(self, listener: socket.socket, log: IO[Any] | None = None) -> None:
-        self.listener, self.log = listener, log
+    def __init__(self, listener: socket.socket) -> None:
+        self.listener = listener
         self.running: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -59,8 +59,6 @@ class Processes:
             self.running[name] = subprocess.Popen(
                 [sys.executable, "-P", "-m", *command],
                 stdin=subprocess.DEVNULL,
-                stdout=self.log,
-                stderr=self.log,
                 pass_fds=[self.listener.fileno()] if name == "web server" else [],
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop each in good order
                 preexec_fn=end_with_parent,
@@ -70,8 +68,7 @@ class Processes:
     def check(self) -> None:
         for name, process in self.running.items():
             if process.poll() is not None:
-                where = f": see {self.log.name}" if self.log else ""
-                raise ValueError(f"the {name} stopped with status {process.returncode}{where}")
+                raise ValueError(f"the {name} stopped with status {process.returncode}")
 
     def watch(self) -> None:
         """Returns on Ctrl-C, and raises if a process stops by itself."""

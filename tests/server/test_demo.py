@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -17,19 +15,14 @@ def write_checkins(path):
     return path
 
 
-def test_a_day_on_check_ins_ends_with_readings_from_ppos_rounds(tmp_path):
+def test_a_day_on_check_ins_ends_with_readings_and_leaves_nothing_behind(tmp_path, monkeypatch):
     checkins = write_checkins(tmp_path / "checkins.txt")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setenv("STORAGE_OPTIONS", json.dumps({"location": str(tmp_path / "real photos")}))
 
-    result = crowdveil(
-        tmp_path / "data",
-        "demo",
-        "--checkins",
-        checkins,
-        "--day-seconds=2",
-        "--exit",
-        "--tasks=80",
-        "--workers=8",
-    )
+    day = "--day-seconds=2", "--exit", "--tasks=80", "--workers=8"
+    result = crowdveil(tmp_path / "real data", "demo", "--checkins", checkins, *day)
 
     assert result.returncode == 0, result.stderr
     totals = json.loads(result.stdout.splitlines()[-1])
@@ -37,10 +30,9 @@ def test_a_day_on_check_ins_ends_with_readings_from_ppos_rounds(tmp_path):
     assert totals["rounds"] > 10
     assert totals["offers"] >= totals["readings"] > 15
     assert totals["labelled"] > 0
-    with closing(sqlite3.connect(f"{totals['data']}/crowdveil.sqlite3")) as database:
-        stored = database.execute("SELECT COUNT(*), SUM(reward) FROM campaigns_reading").fetchone()
-    assert stored == (totals["readings"], pytest.approx(totals["spent"]))
-    assert [path.name for path in (tmp_path / "data").iterdir()] == ["demo"]
+    assert totals["spent"] > 0
+    assert sorted(tmp_path.iterdir()) == [checkins, temporary]
+    assert not list(temporary.glob("crowdveil*"))
 
 
 @pytest.mark.parametrize(

@@ -39,12 +39,12 @@ def run(args: Namespace) -> int:
     if not (1 <= args.tasks <= 10_000 and 1 <= args.workers <= 1000):
         raise ValueError("a demo has from 1 to 10,000 tasks, and from 1 to 1,000 workers")
     scenario = demo_day(args.checkins, args.seed, args.tasks, args.workers)
-    with listen("127.0.0.1", args.port) as listener, sandbox(url := address(listener)) as folder:
+    with listen("127.0.0.1", args.port) as listener, sandbox(url := address(listener)):
         password = prepare()
         from crowdveil.demo.day import Day  # needs Django to be set up
 
         day = Day(scenario, url)
-        with (folder / "server.log").open("w") as log, Processes(listener, log) as processes:
+        with Processes(listener) as processes:
             print(f"Dashboard: {url}/campaigns/{day.campaign.pk}/live/")
             print(f"Sign in as {ADMINISTRATOR} with the password {password}", flush=True)
             try:
@@ -60,5 +60,5 @@ def run(args: Namespace) -> int:
                 )
                 processes.watch()
     if args.exit:
-        print(json.dumps(totals | {"data": str(folder)}))
+        print(json.dumps(totals))
     return 0
