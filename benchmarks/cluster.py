@@ -49,11 +49,11 @@ def cluster(folder: Path, settings: dict[str, str], **copies: int) -> Iterator[C
             running.services[name] = [
                 stack.enter_context(Service(command, running.log, options)) for _ in range(count)
             ]
-        wait_for(lambda: _is_ready(running.url), "the web server")
+        wait_for(lambda: is_ready(running.url), "the web server")
         yield running
 
 
-def _is_ready(url: str) -> bool:
+def is_ready(url: str) -> bool:
     with suppress(httpx.TransportError):
         return httpx.get(f"{url}/readyz", trust_env=False).is_success
     return False

@@ -1,4 +1,4 @@
-"""One throwaway installation on PostgreSQL and Redis, which this process's Django uses too."""
+"""One throwaway installation, which this process's Django uses too."""
 
 import atexit
 import os
@@ -20,14 +20,21 @@ class Installation:
 
 @cache  # Django reads its settings only once
 def installation() -> Installation:
-    from crowdveil.first_run import prepare
-
+    """On PostgreSQL and Redis."""
     stack = ExitStack()
     atexit.register(stack.close)
-    folder = stack.enter_context(TemporaryDirectory(prefix="crowdveil-bench-"))
     database, broker = stack.enter_context(postgres()), stack.enter_context(redis_server())
+    return Installation(data_folder(database.url, broker.url), database, broker)
+
+
+def data_folder(database_url: str = "", redis_url: str = "") -> Path:
+    """Sets Django up on a new one. With no URLs, it holds the database and the broker too."""
+    from crowdveil.first_run import prepare
+
+    folder = TemporaryDirectory(prefix="crowdveil-bench-")
+    atexit.register(folder.cleanup)
     for name in ("PUBLIC_URL", "EMAIL_URL", "STORAGE_BACKEND", "STORAGE_OPTIONS"):
         os.environ.pop(name, None)  # never real data
-    os.environ.update(DATA_DIR=folder, DATABASE_URL=database.url, REDIS_URL=broker.url)
+    os.environ.update(DATA_DIR=folder.name, DATABASE_URL=database_url, REDIS_URL=redis_url)
     prepare()
-    return Installation(Path(folder), database, broker)
+    return Path(folder.name)
