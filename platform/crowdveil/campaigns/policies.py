@@ -32,7 +32,7 @@ def store_weights(
 
 
 def choose_policy(*, campaign: Campaign, name: str, version: str = "") -> None:
-    """With no version, the weights that ship with Crowdveil."""
+    """With no version, the weights that ship with Crowdveil. A person's choice ends any trial."""
     if name not in policy_names():
         raise Problem(Code.INVALID, f"Choose one of {', '.join(policy_names())}.", field="name")
     stored = versions_of(campaign).filter(name=name, version=version).first()
@@ -43,7 +43,7 @@ def choose_policy(*, campaign: Campaign, name: str, version: str = "") -> None:
     # Choosing the same again must not forget what came before it.
     changing = Campaign.objects.filter(pk=campaign.pk).exclude(policy=name, policy_version=stored)
     _switch(campaign, changing, name, stored)
-    _end_trial(campaign)
+    stop_trial(campaign=campaign)
 
 
 def go_back(*, campaign: Campaign) -> None:
@@ -51,11 +51,10 @@ def go_back(*, campaign: Campaign) -> None:
     changing = Campaign.objects.filter(pk=campaign.pk).exclude(previous_policy="")
     if not _switch(campaign, changing, F("previous_policy"), F("previous_policy_version")):
         raise Problem(Code.CONFLICT, "This campaign has had no other policy.")
-    _end_trial(campaign)
+    stop_trial(campaign=campaign)
 
 
-def _end_trial(campaign: Campaign) -> None:
-    """A person's choice holds from the next round, which it would not while a trial decides."""
+def stop_trial(*, campaign: Campaign) -> None:
     campaign.trials.filter(running=True).update(running=False)
 
 

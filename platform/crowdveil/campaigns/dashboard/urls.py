@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from crowdveil.campaigns.dashboard import account, campaigns, signing_in
+from crowdveil.campaigns.dashboard import account, campaigns, people, signing_in
 from crowdveil.campaigns.discovery import contributed
 
 app_name = "dashboard"
@@ -12,7 +12,7 @@ urlpatterns = [
     path("account/", account.account, name="account"),
     path("account/password/", account.change_password, name="change-password"),
     path("account/email/", account.change_email, name="change-email"),
-    path("account/people/", account.people, name="people"),
+    path("account/people/", people.people, name="people"),
     path("account/login/", signing_in.Login.as_view(), name="login"),
     path("account/logout/", LogoutView.as_view(), name="logout"),
     path("account/forgot/", signing_in.forgot, name="forgot"),

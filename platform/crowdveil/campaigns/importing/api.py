@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -11,8 +11,16 @@ from rest_framework.response import Response
 
 from crowdveil.body_limits import takes_file
 from crowdveil.campaigns.api.base import CampaignView
-from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.importing import inputs, services
+from crowdveil.campaigns.importing.bodies import (
+    BulkOutcomeSerializer,
+    BulkTasksSerializer,
+    ConfirmationSerializer,
+    GridSerializer,
+    ImportChangesSerializer,
+    ImportSerializer,
+    UploadSerializer,
+)
 from crowdveil.campaigns.importing.previews import Preview, preview
 from crowdveil.campaigns.models import Job
 from crowdveil.campaigns.roles import Role
@@ -20,101 +28,6 @@ from crowdveil.pointfiles import limits
 from crowdveil.problems import Code, Problem
 
 TAGS = ["Adding tasks"]
-
-
-def strings() -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField())
-
-
-class BulkTasksSerializer(Strict):
-    tasks = serializers.ListField(
-        child=inputs.NewTaskSerializer(), min_length=1, max_length=inputs.MAX_ITEMS
-    )
-    defaults = inputs.DefaultsSerializer(required=False)
-
-
-class BulkOutcomeSerializer(serializers.Serializer):
-    created = serializers.IntegerField()
-    existing = serializers.IntegerField(help_text="Already there, and left as they were.")
-    accepted = inline_serializer(
-        "AcceptedItem",
-        {
-            "index": serializers.IntegerField(),
-            "site": serializers.IntegerField(),
-            "tasks": serializers.ListField(child=serializers.IntegerField()),
-        },
-        many=True,
-    )
-    rejected = inline_serializer(
-        "RejectedItem",
-        {
-            "index": serializers.IntegerField(),
-            "errors": serializers.ListField(child=serializers.DictField()),
-        },
-        many=True,
-    )
-
-
-class GridSerializer(inputs.AreaSerializer):
-    defaults = inputs.DefaultsSerializer(required=False)
-
-
-class UploadSerializer(serializers.Serializer):
-    file = serializers.FileField(allow_empty_file=True)
-
-
-class ImportChangesSerializer(Strict):
-    answers = inputs.AnswersSerializer(required=False)
-    defaults = inputs.DefaultsSerializer(required=False)
-    restore_cancelled = serializers.BooleanField(
-        required=False, help_text="Add again the tasks that were cancelled."
-    )
-
-
-class ConfirmationSerializer(Strict):
-    skip_problems = serializers.BooleanField(default=False, help_text="Add the readable rows.")
-
-
-class ImportSummarySerializer(serializers.Serializer):
-    tasks = serializers.IntegerField()
-    sites = serializers.IntegerField()
-    new_sites = serializers.IntegerField()
-    readings = serializers.IntegerField()
-    cost = serializers.DecimalField(None, 2)
-    existing = serializers.IntegerField()
-    cancelled = serializers.IntegerField()
-    first_opens = serializers.DateTimeField(allow_null=True)
-    last_closes = serializers.DateTimeField(allow_null=True)
-
-
-class ImportQuestionSerializer(serializers.Serializer):
-    key = serializers.CharField(help_text="Send one of the options' keys as `answers[key]`.")
-    question = serializers.CharField()
-    options = serializers.DictField(child=serializers.CharField())
-
-
-class ImportPreviewSerializer(serializers.Serializer):
-    question = ImportQuestionSerializer(allow_null=True)
-    refusal = serializers.CharField(allow_blank=True)
-    headings = strings()
-    columns = serializers.DictField(child=serializers.IntegerField(), help_text="From 1, by field.")
-    notes = strings()
-    problems = strings()
-    problem_count = serializers.IntegerField()
-    summary = ImportSummarySerializer(allow_null=True)
-
-
-class ImportSerializer(serializers.Serializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField(allow_blank=True)
-    state = serializers.CharField(help_text="draft, queued, running, done or failed.")
-    done = serializers.IntegerField()
-    total = serializers.IntegerField()
-    message = serializers.CharField(allow_blank=True, help_text="Why it failed.")
-    result = serializers.DictField(
-        help_text="Once done: created, sites, new_instructions, existing, skipped."
-    )
-    preview = ImportPreviewSerializer(allow_null=True, help_text="While it is a draft.")
 
 
 def described(job: Job, found: Preview | None = None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from assignment.logs.trials import EXPLORATION
 from crowdveil.campaigns.api.base import CampaignList, CampaignView
 from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.models import Job
+from crowdveil.campaigns.policies import stop_trial
 from crowdveil.dispatch.logs import studies, trials
 
 
@@ -44,7 +45,7 @@ class TrialView(CampaignView):
 
     @extend_schema(summary="Stop the trial")
     def delete(self, request: Request, campaign_id: int) -> Response:
-        trials.stop_trial(campaign=self.campaign)
+        stop_trial(campaign=self.campaign)
         return Response(status=204)
 
 

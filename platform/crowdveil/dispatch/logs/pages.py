@@ -13,7 +13,7 @@ from assignment.logs.trials import EXPLORATION
 from crowdveil.campaigns.dashboard.access import campaign_page, paginate, signed_in
 from crowdveil.campaigns.dashboard.forms import reporting
 from crowdveil.campaigns.models import Campaign
-from crowdveil.campaigns.policies import choose_policy
+from crowdveil.campaigns.policies import choose_policy, stop_trial
 from crowdveil.campaigns.roles import Role
 from crowdveil.dispatch.logs import studies, trials
 
@@ -77,7 +77,7 @@ def what_if(request: HttpRequest, campaign: Campaign) -> HttpResponse:
             )
             return redirect(request.path)
     if "stop" in request.POST:
-        trials.stop_trial(campaign=campaign)
+        stop_trial(campaign=campaign)
         messages.success(request, f"From the next round, {trials.policy_in_use(campaign)} decides.")
         return redirect(request.path)
     context = {

@@ -7,7 +7,7 @@ from assignment.logs.trials import EXPLORER, FAVOURING, MOST_EXPLORATION, draw_f
 from assignment.policies import policy_names
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign, Trial
-from crowdveil.campaigns.policies import versions_of
+from crowdveil.campaigns.policies import stop_trial, versions_of
 from crowdveil.problems import Code, Problem
 
 
@@ -55,10 +55,6 @@ def start_trial(*, campaign: Campaign, policies: list[str], exploration: float) 
         return campaign.trials.create(
             policies=policies, exploration=exploration, starts_on=day + timedelta(days=begun)
         )
-
-
-def stop_trial(*, campaign: Campaign) -> None:
-    campaign.trials.filter(running=True).update(running=False)
 
 
 def draw_on(trial: Trial, day: date) -> Draw | None:
