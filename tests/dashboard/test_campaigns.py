@@ -120,3 +120,10 @@ def test_an_unpaid_campaign_shows_no_money(owner, campaign):
     pages = [owner.see(name) for name in ("overview", "tasks", "live", "review")]
     for page in [*pages, owner.see("task", task.pk), owner.web.get("/")]:
         assert not [word for word in ("EUR", "Money", "eward", "udget") if word in page.text]
+
+
+def test_tasks_of_a_draft_that_becomes_paid_get_the_default_reward(owner, campaign):
+    Campaign.objects.update(state="draft", paid=False)
+    owner.api("post", "tasks/bulk", {"tasks": [{"lat": 48.8, "lon": 2.3}]})
+    owner.api("patch", "", {"paid": True, "default_reward": "3.50"})
+    assert campaign.tasks.get().reward == Decimal("3.50")

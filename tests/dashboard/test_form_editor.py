@@ -1,5 +1,5 @@
-from tests.dashboard.people import faults
-from tests.server.factories import make_reading, make_task
+from tests.dashboard.people import Publisher, faults
+from tests.server.factories import make_campaign, make_reading, make_task
 
 
 def typed(*questions):
@@ -43,3 +43,10 @@ def test_a_reading_is_shown_in_the_words_of_its_own_version(owner, campaign):
     assert "61.5 dB" in page
     assert "Is it loud?" not in page
     assert [one["version"] for one in owner.api("get", "form/versions").json()["results"]] == [1, 2]
+
+
+def test_the_placeholder_question_once_rewritten_is_keyed_by_its_new_words(db):
+    owner = Publisher(make_campaign(state="draft"), "owner")
+    (shown,) = owner.see("form").context["questions"].initial
+    owner.press("form", **typed({"key": shown["key"], "label": "Shop's name", "type": "text"}))
+    assert [field["key"] for field in owner.campaign.current_form().fields] == ["shops_name"]

@@ -58,3 +58,12 @@ def test_links_use_the_public_address_and_warn_if_phones_cannot(
     assert answer["link"] in page
     assert ("Phones cannot use" in page) == bool(answer["warning"]) == bool(warning)
     assert warning in answer["warning"]
+
+
+@pytest.mark.parametrize("typed", ["Meter, night", "night|meter", "meter; Night; none"])
+def test_skills_typed_alike_for_an_invitation_and_a_task_match(owner, campaign, typed):
+    owner.api("post", "tasks/bulk", {"tasks": [{"lat": 48.8, "lon": 2.3, "skills": [typed]}]})
+    owner.api("post", "invitations", {"skills": [typed]})
+    owner.press("workers", count=1, skills=typed)
+    given = [code.skills for code in campaign.join_codes.filter(single_use=True)]
+    assert given == [campaign.tasks.get().skills] * 2 == [["meter", "night"]] * 2

@@ -126,3 +126,15 @@ def test_a_fault_in_the_whole_request_stores_nothing(api, campaign, body, field)
 def test_a_closed_campaign_takes_no_tasks(api, campaign):
     set_state(campaign=campaign, state="closed")
     assert api("post", "tasks/bulk", {"tasks": [MILL]}).json()["code"] == "campaign_closed"
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes", "first"),
+    [("04:00", "05:00", "03-27 03:00"), ("05:00", "07:00", "03-26 04:00")],
+)
+def test_windows_with_no_dates_are_the_next_that_have_not_closed(
+    api, campaign, opens, closes, first
+):
+    defaults = {"windows": [{"opens": opens, "closes": closes}]}
+    api("post", "tasks/bulk", {"tasks": [{"lat": 48.8, "lon": 2.3}], "defaults": defaults})
+    assert f"{campaign.tasks.get().opens_at:%m-%d %H:%M}" == first

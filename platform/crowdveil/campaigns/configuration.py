@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Campaign
@@ -26,7 +26,6 @@ SETTINGS = {
 }
 SETTING_NAMES = [name for names in SETTINGS.values() for name in names]
 FIXED_ONCE_LIVE = ("paid", "currency")  # offers and the ledger are in these terms
-BELOW_COMMITTED = "The budget cannot be less than what is already spent or reserved."
 
 
 @transaction.atomic
@@ -39,19 +38,18 @@ def create_campaign(*, owner: User, settings: dict[str, Any]) -> Campaign:
 
 
 def change_settings(*, campaign: Campaign, settings: dict[str, Any]) -> Campaign:
-    """Writes only what differs, so that it undoes nobody's change of state or policy."""
-    campaign = Campaign.objects.get(pk=campaign.pk)
-    changes = {name: new for name, new in settings.items() if new != getattr(campaign, name)}
-    for name, new in changes.items():
-        if name in FIXED_ONCE_LIVE and campaign.state != Campaign.State.DRAFT:
-            raise Problem(Code.CONFLICT, "This is fixed once a campaign has gone live.", field=name)
-        setattr(campaign, name, new)
-    _check(campaign)
-    try:
-        campaign.save(update_fields=list(changes))
-    except IntegrityError:  # a round reserved the difference just now
-        raise Problem(Code.INVALID, BELOW_COMMITTED, field="budget") from None
-    return campaign
+    with locked(campaign) as current:
+        changes = {name: new for name, new in settings.items() if new != getattr(current, name)}
+        for name, new in changes.items():
+            if name in FIXED_ONCE_LIVE and current.state != Campaign.State.DRAFT:
+                cause = "This is fixed once a campaign has gone live."
+                raise Problem(Code.CONFLICT, cause, field=name)
+            setattr(current, name, new)
+        _check(current)
+        current.save(update_fields=list(changes))
+        if changes.get("paid"):  # tasks that were added while it was unpaid have no reward
+            current.tasks.filter(reward=0).update(reward=current.default_reward)
+    return current
 
 
 def delete_draft(*, campaign: Campaign) -> None:
@@ -73,7 +71,7 @@ def _check(campaign: Campaign) -> None:
         raise Problem(Code.INVALID, errors=errors) from None
     errors = {}
     if (campaign.budget_left or 0) < 0:
-        errors["budget"] = BELOW_COMMITTED
+        errors["budget"] = "The budget cannot be less than what is already spent or reserved."
     if campaign.starts_on and campaign.ends_on and campaign.ends_on < campaign.starts_on:
         errors["ends_on"] = "The last day comes before the first."
     if not (campaign.publisher_weight or campaign.worker_weight):

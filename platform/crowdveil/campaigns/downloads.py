@@ -11,6 +11,10 @@ from crowdveil.campaigns.models import Campaign, Photo
 from crowdveil.pointfiles.writing import spreadsheet_csv
 
 
+def file_name(campaign: Campaign, ending: str) -> str:
+    return f"{slugify(campaign.name, allow_unicode=True)[:60] or 'campaign'}-{ending}"
+
+
 def open_photo(photo: Photo) -> FieldFile:
     try:
         return photo.file.open()
@@ -28,7 +32,7 @@ def photo_response(campaign: Campaign, photo_id: int) -> FileResponse:
 def payout_response(campaign: Campaign, payout_id: int) -> HttpResponse:
     batch = get_object_or_404(campaign.payouts, pk=payout_id)
     rows = ((code, amount, campaign.currency) for code, amount in payout_rows(batch))
-    name = f"{slugify(campaign.name)}-payout-{batch.pk}.csv"
+    name = file_name(campaign, f"payout-{batch.pk}.csv")
     return HttpResponse(
         spreadsheet_csv(["claim_code", "amount", "currency"], rows),
         content_type="text/csv; charset=utf-8",

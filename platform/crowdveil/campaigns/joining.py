@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdveil.campaigns.models import Campaign, JoinCode
+from crowdveil.pointfiles.tasks import split_skills
 from crowdveil.problems import Code, Problem
 
 MAX_INVITATIONS_AT_ONCE = 500
@@ -38,7 +39,7 @@ def invite_workers(
     if not 1 <= count <= MAX_INVITATIONS_AT_ONCE:
         cause = f"Make from 1 to {MAX_INVITATIONS_AT_ONCE} at a time."
         raise Problem(Code.INVALID, cause, field="count")
-    names = sorted({" ".join(skill.lower().split()) for skill in skills} - {""})
+    names = list(split_skills(",".join(skills)))  # as tasks' are, or they would never match
     return JoinCode.objects.bulk_create(
         JoinCode(campaign=campaign, single_use=True, skills=names, label=label)
         for _ in range(count)

@@ -54,14 +54,15 @@ QuestionSet = forms.formset_factory(
 
 @campaign_page(Role.VIEWER)
 def form(request: HttpRequest, campaign: Campaign) -> HttpResponse:
-    current = campaign.current_form()
+    current, is_draft = campaign.current_form(), campaign.state == Campaign.State.DRAFT
     if request.method == "POST":
         questions = QuestionSet(request.POST)
         if questions.is_valid() and _publish(request, campaign, questions):
-            is_draft = campaign.state == Campaign.State.DRAFT
             return redirect("dashboard:overview" if is_draft else "dashboard:form", campaign.pk)
     else:
-        questions = QuestionSet(initial=[_as_typed(field) for field in current.fields])
+        # A draft's first question is a placeholder. Rewritten, it must not be exported as "note".
+        unused = {"key": ""} if is_draft and current.version == 1 else {}
+        questions = QuestionSet(initial=[_as_typed(field) | unused for field in current.fields])
     context = {"campaign": campaign, "version": current.version, "questions": questions}
     return render(request, "dashboard/form.html", context)
 

@@ -25,7 +25,7 @@ class InvitationsForm(forms.Form):
     label = forms.CharField(required=False, max_length=100, help_text="Optional, for you alone.")
 
     def clean_skills(self) -> list[str]:
-        return self.cleaned_data["skills"].replace(";", ",").split(",")
+        return [self.cleaned_data["skills"]]
 
 
 @campaign_page(Role.OWNER)

@@ -12,10 +12,10 @@ from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.campaigns.importing.terms import WEEKDAYS, Terms, Window
 from crowdveil.campaigns.models import Campaign
 from crowdveil.pointfiles import tasks
+from crowdveil.pointfiles.dates import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.fields import LAT, LON, Field
 from crowdveil.pointfiles.formats import ENCODINGS
 from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
-from crowdveil.pointfiles.times import DAY_FIRST, MONTH_FIRST
 from crowdveil.problem_documents import field_errors
 from crowdveil.problems import Code, Problem
 
@@ -91,7 +91,8 @@ class DefaultsSerializer(Work):
 
 
 def terms_for(campaign: Campaign, defaults: Any) -> Terms:
-    given, terms = checked(DefaultsSerializer, defaults), Terms.of(campaign)
+    given = checked(DefaultsSerializer, defaults)
+    terms = Terms.of(campaign, given.get("windows"))
     if "starts_on" in given:
         given.setdefault("ends_on", max(given["starts_on"], terms.ends_on))
     terms = replace(terms, **given)

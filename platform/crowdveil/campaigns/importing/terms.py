@@ -48,17 +48,18 @@ class Terms:
     instructions: str = ""
 
     @classmethod
-    def of(cls, campaign: Campaign) -> "Terms":
-        """The campaign's defaults. With no dates of its own, they give the next day's window."""
-        window, now = Window(campaign.default_opens, campaign.default_closes), campaign.now()
+    def of(cls, campaign: Campaign, windows: list[Window] | None = None) -> "Terms":
+        """The campaign's defaults. With no dates of its own, the first day with a window left."""
+        windows = windows or [Window(campaign.default_opens, campaign.default_closes)]
+        now = campaign.now()
         first = now.astimezone(campaign.zone).date()
-        if window.on(first, campaign.zone)[1] <= now.timestamp():
+        if all(window.on(first, campaign.zone)[1] <= now.timestamp() for window in windows):
             first += DAY
         first = max(first, campaign.starts_on or first)
         return cls(
             starts_on=first,
             ends_on=max(first, campaign.ends_on or first),
-            windows=[window],
+            windows=windows,
             duration_min=campaign.default_duration_min,
             reward=campaign.default_reward,
             readings=campaign.default_readings,
