@@ -82,6 +82,9 @@ def test_an_unknown_unit_is_refused():
         ("duration", "1:30", "could be hours or minutes"),
         ("opens", "2027-02-30", "is not a day of the calendar"),
         ("opens", "2027-03-13 25:00", "is not a date and time"),
+        ("opens", "2027-03-13 20.5", "is not a date and time"),
+        ("opens", "13 jui 2027", "is not a date and time"),
+        ("opens", "9.3", "write a time as 09:30"),
         ("opens", "13 March 08:00", "lacks its day or its year"),
         ("opens", "2027-03-13 08:00 IST", "has the zone IST"),
         ("opens", "2027-03-28 02:30", "does not exist in Europe/Paris"),
@@ -104,6 +107,15 @@ def test_a_bad_cell_names_its_row_and_cause(heading, cell, cause):
         "2027/3/13 20:30:00",
         "13.03.2027 20:30",
         "13/03/27 20h30",
+        "2027-03-13 20.30",
+        "2027-03-13T19.30Z",
+        "13.3.2027 20.30.00",
+        "13.03.27 20.30",
+        "13 March 2027 8.30pm",
+        "Samstag, 13. März 2027 um 20:30 Uhr",
+        "13-Mrz-2027 20:30",
+        "sam. 13 mars 2027 à 20h30",
+        "13 de marzo de 2027 20:30",
         "3/13/2027 8:30 PM",
         "13-Mar-2027 20:30",
         "March 13th, 2027 at 8:30pm",
@@ -187,3 +199,18 @@ def test_times_of_day_under_everyday_headings_are_the_window(headings):
     assert math.isnan(clean(text, opens="none", closes="none").opens[0])
     streets = clean(f"lat,lon,{headings}\n48.87,2.33,5th Avenue,2019")
     assert math.isnan(streets.opens[0])
+
+
+@pytest.mark.parametrize("headings", ["opens;closes", "von;bis"])
+@pytest.mark.parametrize("cells", ["9.30;17.00", "9.30 Uhr;17 Uhr", "9.30am;5 p.m.", "9h30;17h"])
+def test_spellings_of_a_time_of_day(headings, cells):
+    assert clean(f"lat;lon;{headings}\n48.87;2.33;{cells}").hours == [(time(9, 30), time(17))]
+
+
+@pytest.mark.parametrize("cells", ["9.50,17.25", "9.30,17.75", "13.03,14.03"])
+def test_dotted_times_that_may_be_fractions_or_days_are_refused(cells):
+    assert "write a time as 09:30" in problems(f"lat,lon,opens,closes\n48.87,2.33,{cells}")[0]
+
+
+def test_a_dotted_day_is_no_time():
+    assert clean(with_column("opens", "Sat 13.03.27")).opens[0] == seconds("2027-03-13T00:00Z")

@@ -159,3 +159,9 @@ def test_a_line_among_points_is_reported():
 def test_an_unknown_column_lists_the_real_ones():
     with pytest.raises(FileError, match=r"no column 'north'.*'lat', 'lon'"):
         read("lat,lon\n1.5,2.5", lat="north")
+
+
+def test_a_row_at_zero_zero_has_lost_its_place_unless_the_others_are_near():
+    assert "unknown place" in problems("lat,lon\n48.87,2.33\n0,0")[0]
+    assert places("lat,lon\n0.01,0.02\n0,0") == [(0.01, 0.02), (0, 0)]
+    assert places("lat,lon\n0,32.5\n51.48,0") == [(0, 32.5), (51.48, 0)]

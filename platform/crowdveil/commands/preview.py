@@ -9,11 +9,11 @@ from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from crowdveil.pointfiles import tasks
+from crowdveil.pointfiles.dates import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.errors import AmbiguityError, FileError
 from crowdveil.pointfiles.formats import ENCODINGS, FORMATS, read_bytes, read_table
 from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 from crowdveil.pointfiles.records import Records, naming
-from crowdveil.pointfiles.times import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers
 
 PROBLEMS_SHOWN = 100

@@ -14,7 +14,7 @@ from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import FileError
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
 from crowdveil.pointfiles.formats import DAMAGED_ARCHIVE, GZIP, read_bytes, read_table
-from crowdveil.pointfiles.positions import read_positions
+from crowdveil.pointfiles.positions import read_positions, reject_missing_places
 from crowdveil.pointfiles.records import Answers, Records, naming
 from crowdveil.pointfiles.table import Table
 
@@ -41,7 +41,7 @@ def read_checkins(path: Path | str, answers: Answers | None = None) -> CheckIns:
             records = Records(table, answers)
             lat, lon = read_positions(records)
             time = records.times(TIME)
-            records.reject((lat == 0) & (lon == 0), "0, 0 stands for an unknown place")
+            reject_missing_places(records, lat, lon)
             parts.append(np.stack([time, lat, lon])[:, records.sound])
             problems += records.problems(1)
             rows, faulty, answers = rows + len(table), faulty + len(records.faults), records.answers

@@ -144,5 +144,10 @@ def check_degrees(records: Records, lat: Floats, lon: Floats) -> None:
         reason = f"Most of {table.label(columns[0])} is past 90, so the two look swapped. "
         if columns[0] != columns[1]:
             raise which(table, LAT, columns[::-1], reason)
-    if len(north) > 1 and (nowhere := int(((north == 0) & (east == 0)).sum())):
-        records.notes.append(f"{nowhere:,} at 0, 0 in the Atlantic: is the position missing?")
+
+
+def reject_missing_places(records: Records, lat: Floats, lon: Floats) -> None:
+    """Geocoders give 0, 0 for an address that they cannot find. It is open sea."""
+    nowhere = (lat == 0) & (lon == 0)
+    if not (~nowhere & (np.abs(lat) < 1) & (np.abs(lon) < 1)).any():  # unless the work is there
+        records.reject(nowhere, "is at 0, 0, which stands for an unknown place: give its position")

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from assignment.pools import Bools, Floats
-from crowdveil.pointfiles import times
+from crowdveil.pointfiles import dates, times
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import Field, key, split_unit
 from crowdveil.pointfiles.numbers import (
@@ -221,14 +221,14 @@ class Records:
             dated = [
                 column
                 for index, column in enumerate(self.table.columns)
-                if any(times.YEAR_LAST.match(cell.strip()) for cell in self.table.sample(index))
+                if any(dates.STARTS_YEAR_LAST.match(cell) for cell in self.table.sample(index))
             ]
-            orders = times.date_orders({example, *(cell for column in dated for cell in column)})
+            orders = dates.date_orders({example, *(cell for column in dated for cell in column)})
             if len(orders) != 1:
                 raise AmbiguityError(
                     "dates",
                     f"Does the day or the month come first in dates such as {quoted(example)}?",
-                    {times.DAY_FIRST: "The day", times.MONTH_FIRST: "The month"},
+                    {dates.DAY_FIRST: "The day", dates.MONTH_FIRST: "The month"},
                     "Write dates as 2027-03-01.",
                 )
             self.answers["dates"] = orders.pop()

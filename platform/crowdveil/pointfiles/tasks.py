@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from assignment.pools import Floats
 from crowdveil.pointfiles.errors import FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field, key
-from crowdveil.pointfiles.positions import read_positions
+from crowdveil.pointfiles.positions import read_positions, reject_missing_places
 from crowdveil.pointfiles.records import NO_COLUMN, Records
 from crowdveil.pointfiles.windows import CLOSES, OPENS, Hours, read_task_windows
 
@@ -93,6 +93,7 @@ def read_tasks(records: Records) -> TaskRows:
     if not len(records):
         raise FileError(f"The file has no {records.table.noun}s of data.")
     lat, lon = read_positions(records)
+    reject_missing_places(records, lat, lon)
     for field in (ID, NAME):
         prefer_first(records, field)
     ids, names, instructions = (read_text(records, field) for field in (ID, NAME, INSTRUCTIONS))

@@ -1,30 +1,30 @@
-"""Dates and times as people write them."""
+"""Times as people write them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import lru_cache
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from operator import attrgetter
 
 import numpy as np
 
 from assignment.pools import Floats
+from crowdveil.pointfiles.dates import checked, parse_date
 from crowdveil.pointfiles.numbers import CellError, tidy
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 CLOCK = re.compile(
     r"(?:^|(?<=[\sT,]))(?P<hour>\d{1,2})"
-    r"(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?|(?= ?(?:[ap]\.?m|Uhr|uur|h\b)))"
+    r"(?: ?(?:(?P<half>[ap])\.?m|Uhr|uur|hrs|h)\b\.?)?"
     r" ?(?P<utc>Z|UTC|GMT)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?",
     re.IGNORECASE,
 )
-YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
-YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)(?:[-/.] ?(\d{4})|[/.](\d\d))(?!\d)")
+# 9.30 is a time where a date comes before it, or am or Uhr after it.
+DOTTED = re.compile(r"(?<![^\sT])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])(?=\D*$|[-+])")
+BARE_DOTTED = re.compile(r"\d\d?\.(\d\d)")
+BEFORE_CLOCK = re.compile(r"(?<=\d)T$| (at|um|à|om|kl\.?|klo) $")
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 EARLIEST, LATEST = -86_400, 7_258_118_400  # the years 1970 to 2199, in seconds
-NOT_A_TIME = "is not a date and time, such as 2027-03-01 08:30"
 
 
 def iso_seconds(cells: Sequence[str]) -> tuple[Floats, set[tzinfo]] | None:
@@ -34,21 +34,10 @@ def iso_seconds(cells: Sequence[str]) -> tuple[Floats, set[tzinfo]] | None:
     except ValueError:
         return None
     offsets = set(map(attrgetter("tzinfo"), moments))
-    if None in offsets:
+    if None in offsets or any(cell[13:14] == "." for cell in cells):  # as in parse_time
         return None
     values = np.fromiter(map(datetime.timestamp, moments), float, len(cells))
     return (values, offsets) if ((values >= EARLIEST) & (values < LATEST)).all() else None
-
-
-def date_orders(cells: Iterable[str]) -> set[str]:
-    """The orders of day and month that these cells prove."""
-    orders = set()
-    for cell in cells:
-        if parts := YEAR_LAST.match(cell.strip()):
-            first, second = int(parts[1]), int(parts[2])
-            if min(first, second) <= 12 < max(first, second):
-                orders.add(DAY_FIRST if first > 12 else MONTH_FIRST)
-    return orders
 
 
 def parse_time(cell: str, order: Callable[[str], str]) -> datetime:
@@ -58,33 +47,56 @@ def parse_time(cell: str, order: Callable[[str], str]) -> datetime:
         return from_count(float(text.replace(",", ".")))
     if compact := re.fullmatch(r"(\d{8})[T ]?(\d{4}[\d.Z:+-]*)", text):
         return checked(lambda: datetime.fromisoformat(f"{compact[1]}T{compact[2]}"))
-    if text[10:11] in "T ":  # the library would take any character there, even an offset's sign
+    text = with_colons(text)
+    # The library would take any character after the date, even an offset's sign, and 20.5 for
+    # half a second past eight.
+    if text[10:11] in "T " and text[13:14] not in (".", ","):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     if not (clock := CLOCK.search(text)):
+        if re.fullmatch(r"[012]?\d([.,]\d\d?)?", text):
+            raise CellError("could be a time, a day or a number of hours: write a time as 09:30")
         return datetime.combine(parse_date(text, order), time())
     before, after = text[: clock.start()], text[clock.end() :].strip()
     if after.isalpha() and before:
         raise CellError(f"has the zone {after}, a name that several share: write it as +01:00")
-    day = re.sub(r"(?<=\d)T$| at $", "", before).strip(" ,") + f" {after}".rstrip()
+    day = BEFORE_CLOCK.sub("", before).strip(" ,") + f" {after}".rstrip()
     if not day:
         raise CellError("has no date")
     midnight = datetime.combine(parse_date(day.strip(), order), time())
     return checked(lambda: at_clock(midnight, clock))
 
 
-def parse_clock(cell: str) -> float:
+def with_colons(text: str) -> str:
+    """From 13.03.2027 9.30 or 9.30 am. By itself, 13.03 or 13.03.27 may be a day."""
+    if ":" in text or not (found := list(DOTTED.finditer(text))):
+        return text
+    before, after = text[: found[-1].start()], text[found[-1].end() :]
+    clock = ":".join(filter(None, found[-1].groups()))
+    dated = re.search(r"\d", before) and not CLOCK.search(before)
+    marked = after and not before and not found[-1][3] and CLOCK.fullmatch(clock + after)
+    return before + clock + after if dated or marked else text
+
+
+def dots_are_clocks(cells: Iterable[str]) -> bool:
+    """Whether cells such as 9.30 can be neither days of a month nor hours with a fraction."""
+    minutes = {int(found[1]) for cell in cells if (found := BARE_DOTTED.fullmatch(cell.strip()))}
+    doubtful = {*range(13), 25, 50}
+    return max(minutes, default=60) < 60 and (minutes == {0} or not minutes <= doubtful)
+
+
+def as_clock(cell: str, dotted: bool) -> re.Match[str] | None:
+    """`dotted` is what `dots_are_clocks` found."""
+    text = cell.strip()
+    bare = dotted and BARE_DOTTED.fullmatch(text)
+    return CLOCK.fullmatch(text.replace(".", ":") if bare else with_colons(text))
+
+
+def parse_clock(cell: str, dotted: bool) -> float:
     """Seconds from midnight, of a time of day with no date and no offset."""
-    if not (clock := CLOCK.fullmatch(tidy(cell))) or clock["utc"] or clock["sign"]:
+    if not (clock := as_clock(tidy(cell), dotted)) or clock["utc"] or clock["sign"]:
         raise CellError("is not a time of day, such as 08:30")
     return (checked(lambda: at_clock(SPREADSHEET_EPOCH, clock)) - SPREADSHEET_EPOCH).total_seconds()
-
-
-def checked(build: Callable[[], datetime]) -> datetime:
-    try:
-        return build()
-    except (ValueError, OverflowError):
-        raise CellError(NOT_A_TIME) from None
 
 
 def from_count(count: float) -> datetime:
@@ -105,38 +117,6 @@ def at_clock(midnight: datetime, clock: re.Match[str]) -> datetime:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         return moment.replace(tzinfo=timezone(-offset if clock["sign"] == "-" else offset))
     return moment.replace(tzinfo=UTC) if clock["utc"] else moment
-
-
-def parse_date(text: str, order: Callable[[str], str]) -> date:
-    if parts := YEAR_FIRST.fullmatch(text):
-        year, month, day = map(int, parts.groups())
-    elif parts := YEAR_LAST.fullmatch(text):
-        day, month, year = int(parts[1]), int(parts[2]), int(parts[3] or f"20{parts[4]}")
-        if day != month and order(text) == MONTH_FIRST:
-            day, month = month, day
-    else:
-        return worded_date(text)
-    try:
-        return date(year, month, day)
-    except ValueError:
-        raise CellError("is not a day of the calendar") from None
-
-
-@lru_cache(maxsize=4096)
-def worded_date(text: str) -> date:
-    """A date with its month's English name."""
-    from dateutil.parser import parse
-
-    if not re.search("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text, re.IGNORECASE):
-        raise CellError(NOT_A_TIME)
-    # The parser fills in what is missing, which shows as a difference between two defaults.
-    one, other = (datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03"))
-    moment = checked(lambda: parse(text, default=one, ignoretz=True))
-    if moment != checked(lambda: parse(text, default=other, ignoretz=True)):
-        raise CellError("lacks its day or its year")
-    if moment.time() != time():
-        raise CellError(NOT_A_TIME)
-    return moment.date()
 
 
 def to_seconds(moment: datetime, zone: tzinfo) -> float:

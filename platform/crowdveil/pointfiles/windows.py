@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta, tzinfo
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
 
 from assignment.pools import Floats
 from crowdveil.pointfiles.fields import Field
-from crowdveil.pointfiles.numbers import CellError
+from crowdveil.pointfiles.numbers import LONGEST, CellError
 from crowdveil.pointfiles.records import Records
-from crowdveil.pointfiles.times import CLOCK, parse_clock, to_seconds
+from crowdveil.pointfiles.times import as_clock, dots_are_clocks, parse_clock, to_seconds
 
 OPENS = Field("opens", "opens_at window_start window_opens not_before earliest_start start_time")
 CLOSES = Field("closes", "closes_at window_end window_closes deadline latest_start end_time")
@@ -36,7 +38,7 @@ def read_task_windows(records: Records) -> tuple[Floats, Floats, list[Hours | No
         records.used[OPENS.name], records.used[CLOSES.name] = loose
         return read_hours(records)
     samples = [[] if column is None else records.table.sample(column) for column in columns]
-    if all(map(are_clocks, samples)):
+    if are_clocks(*samples):
         return read_hours(records)
     if columns[1] is None or any(":" in cell for cell in records.table.columns[columns[1]]):
         return *read_window(records, OPENS, CLOSES), None
@@ -50,20 +52,21 @@ def read_task_windows(records: Records) -> tuple[Floats, Floats, list[Hours | No
 def loosely_named_hours(records: Records) -> list[int]:
     """The two columns of a window headed, say, From and To."""
     table = records.table
-    found = [
-        [
-            at
-            for at, name in enumerate(table.names)
-            if end.fit(name) and are_clocks(table.sample(at))
-        ]
-        for end in (FROM, TO)
-        if not records.answers.get(end.name)
-    ]
-    return [column for (column,) in found] if list(map(len, found)) == [1, 1] else []
+    starts, ends = (
+        [at for at, name in enumerate(table.names) if end.fit(name)] for end in (FROM, TO)
+    )
+    if records.answers.get(FROM.name) or records.answers.get(TO.name):
+        return []
+    found = [pair for pair in product(starts[:5], ends[:5]) if are_clocks(*map(table.sample, pair))]
+    return list(found[0]) if len(found) == 1 else []
 
 
-def are_clocks(cells: Sequence[str]) -> bool:
-    return 2 * sum(CLOCK.fullmatch(cell.strip()) is not None for cell in cells) > len(cells)
+def are_clocks(*columns: Sequence[str]) -> bool:
+    dotted = dots_are_clocks(chain(*columns))
+    return all(
+        2 * sum(as_clock(cell[:LONGEST], dotted) is not None for cell in cells) > len(cells)
+        for cells in columns
+    )
 
 
 def end_of_day(seconds: float, zone: tzinfo) -> float:
@@ -73,7 +76,10 @@ def end_of_day(seconds: float, zone: tzinfo) -> float:
 
 
 def read_hours(records: Records) -> tuple[Floats, Floats, list[Hours | None]]:
-    opens, closes = (records.each(x, records.used[x.name], parse_clock) for x in (OPENS, CLOSES))
+    columns = [records.used[end.name] for end in (OPENS, CLOSES)]
+    cells = set(chain.from_iterable(records.table.columns[column] for column in columns))
+    parse = partial(parse_clock, dotted=dots_are_clocks(cells))
+    opens, closes = records.each(OPENS, columns[0], parse), records.each(CLOSES, columns[1], parse)
     records.reject(np.isnan(opens) != np.isnan(closes), "gives only one of opens and closes")
     closes += 86_400 * (closes <= opens)  # past midnight
     days = records.times(DAY)

@@ -1,0 +1,100 @@
+"""Days of the calendar as people write them."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time
+from functools import lru_cache
+
+from crowdveil.pointfiles.fields import key, keys
+from crowdveil.pointfiles.numbers import CellError
+
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
+YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)(?:[-/.] ?(\d{4})|[/.](\d\d))(?!\d)")
+DAY_NAME = r"[^\W\d]{2,12}\.?,? "
+WEEKDAY = re.compile(rf"^{DAY_NAME}(?=\d+[-/.]\d+[-/.]\d+$)")  # before a date in figures
+STARTS_YEAR_LAST = re.compile(rf"\s*(?:{DAY_NAME})?{YEAR_LAST.pattern}")
+# Such as 13. März 2027, or sábado, 13 de marzo de 2027.
+NAMED_MONTH = re.compile(
+    r"(?:[^\d,]+,? )?(\d\d?)(?:er|o)?[. -]+(?:de )?([^\W\d]{3,})[. -]+(?:de )?(\d{4})"
+)
+# In English, German, French, Spanish, Portuguese, Italian, Dutch and the Scandinavian languages.
+MONTHS = (
+    "january januar jänner janvier enero janeiro gennaio januari",
+    "february februar février febrero fevereiro febbraio februari",
+    "march märz maerz mrz mars marzo março maart mrt marts",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei maj",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august août agosto augustus augusti",
+    "september septembre septiembre setiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dezembro dicembre desember",
+)
+NOT_A_TIME = "is not a date and time, such as 2027-03-01 08:30"
+
+
+def checked(build: Callable[[], datetime]) -> datetime:
+    try:
+        return build()
+    except (ValueError, OverflowError):
+        raise CellError(NOT_A_TIME) from None
+
+
+def date_orders(cells: Iterable[str]) -> set[str]:
+    """The orders of day and month that these cells prove."""
+    orders = set()
+    for cell in cells:
+        if parts := STARTS_YEAR_LAST.match(cell):
+            first, second = int(parts[1]), int(parts[2])
+            if min(first, second) <= 12 < max(first, second):
+                orders.add(DAY_FIRST if first > 12 else MONTH_FIRST)
+    return orders
+
+
+def parse_date(text: str, order: Callable[[str], str]) -> date:
+    text = WEEKDAY.sub("", text)
+    if parts := YEAR_FIRST.fullmatch(text):
+        year, month, day = map(int, parts.groups())
+    elif parts := YEAR_LAST.fullmatch(text):
+        day, month, year = int(parts[1]), int(parts[2]), int(parts[3] or f"20{parts[4]}")
+        if day != month and order(text) == MONTH_FIRST:
+            day, month = month, day
+    elif (parts := NAMED_MONTH.fullmatch(text)) and (month := month_named(parts[2])):
+        day, year = int(parts[1]), int(parts[3])
+    else:
+        return worded_date(text)
+    try:
+        return date(year, month, day)
+    except ValueError:
+        raise CellError("is not a day of the calendar") from None
+
+
+@lru_cache(maxsize=256)
+def month_named(word: str) -> int:
+    """From 1, or 0 unless the word begins the name of just one month."""
+    found = [
+        number
+        for number, names in enumerate(MONTHS, 1)
+        if any(name.startswith(key(word)) for name in keys(names))
+    ]
+    return found[0] if len(found) == 1 else 0
+
+
+@lru_cache(maxsize=4096)
+def worded_date(text: str) -> date:
+    """Any other date with its month's English name."""
+    from dateutil.parser import parse
+
+    if not re.search("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text, re.IGNORECASE):
+        raise CellError(NOT_A_TIME)
+    # The parser fills in what is missing, which shows as a difference between two defaults.
+    one, other = (datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03"))
+    moment = checked(lambda: parse(text, default=one, ignoretz=True))
+    if moment != checked(lambda: parse(text, default=other, ignoretz=True)):
+        raise CellError("lacks its day or its year")
+    if moment.time() != time():
+        raise CellError(NOT_A_TIME)
+    return moment.date()
