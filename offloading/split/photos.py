@@ -26,11 +26,12 @@ def read_photo(source: Path | IO[bytes], side: int) -> NDArray[np.uint8]:
     """The upright photo's central square, as (3, side, side). No metadata survives."""
     try:
         with Image.open(source) as photo:
-            photo.draft(
-                "RGB", (2 * side, 2 * side)
-            )  # a JPEG then decodes at a fraction of its size
-            upright = ImageOps.exif_transpose(photo).convert("RGB")
-    except (OSError, Image.DecompressionBombError) as error:
+            photo.draft("RGB", (2 * side, 2 * side))  # a JPEG then decodes at a smaller size
+            upright = ImageOps.exif_transpose(photo)
+            if upright.mode.startswith("I;16"):  # converting would clip it to white
+                upright = upright.convert("I").point(lambda level: level / 256)
+            upright = upright.convert("RGB")
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         name = source if isinstance(source, Path) else "the photo"
         raise ValueError(f"{name} cannot be read as an image") from error
     return np.asarray(ImageOps.fit(upright, (side, side))).transpose(2, 0, 1).copy()

@@ -9,6 +9,7 @@ from crowdveil.campaigns.models import Photo
 from crowdveil.demo.scenes import LABELS, MODEL, draw_scene
 from crowdveil.edge import activity, jobs, nodes
 from crowdveil.edge.models import Classifier
+from crowdveil.edge.slots import PATIENCE_SECONDS
 from offloading.split import wire
 from offloading.split.card import read_model, version_of, write_model
 from tests.edge.site import LOPSIDED, TREES, Visitor
@@ -165,6 +166,31 @@ def test_the_node_takes_over_from_a_phone_that_falls_silent_and_forgets_after_a_
     jobs.sweep_all()
     jobs.sweep_all()
     assert (node.jobs.count(), visitor.labels) == (0, {"view": "trees"})
+
+
+def test_photos_that_were_queued_when_the_model_went_are_labelled_by_the_next(node, monkeypatch):
+    visitor = Visitor(node.campaign, photo=TREES)
+    with monkeypatch.context() as busy:
+        busy.setattr("crowdveil.edge.sweep.wake", lambda *message: None)
+        jobs.sweep_all()
+        jobs.sweep_all()
+    Classifier.objects.all().delete()
+    jobs.sweep_all()
+    assert visitor.job()["state"] == "dropped"
+
+    nodes.set_model(node=node, data=write_model(CARD, WEIGHTS))
+    jobs.sweep_all()
+    assert visitor.labels == {"view": "trees"}
+
+
+def test_runs_that_carry_on_a_backlog_expire_before_a_phone_loses_patience(node, monkeypatch):
+    monkeypatch.setattr("crowdveil.edge.inference.JOBS_AT_ONCE", 1)
+    Visitor(node.campaign, photo=TREES).post()
+    node.jobs.update(state="queued")
+    sent = []
+    monkeypatch.setattr(jobs.run_model, "apply_async", lambda *_, **options: sent.append(options))
+    jobs.run_model(node.pk)
+    assert [options["expires"] < PATIENCE_SECONDS / 2 for options in sent] == [True]
 
 
 def test_weights_that_do_not_fit_are_reported_and_never_reach_phones(node):

@@ -62,6 +62,9 @@ def test_the_api_does_the_same(campaign, owner, eager_jobs):
     url = reverse("publisher:edge", args=[campaign.pk])
     assert api.get(url).status_code == 404
     assert api.put(url, {"capacity": 9, "solver": "x"}).json()["errors"][0]["field"] == "solver"
+    for field, value in [("capacity", "nan"), ("capacity", 0), ("modle", 1)]:
+        refusal = api.put(url, {"capacity": 9, "solver": "nash", field: value}).json()
+        assert refusal["errors"][0]["field"] == field
     assert api.put(url, {"capacity": 9, "solver": "nash"}).json()["model"] is None
 
     api.put(f"{url}/model", MODEL.read_bytes(), content_type="application/octet-stream")

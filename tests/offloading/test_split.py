@@ -9,6 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 from torch import nn
 
 from crowdveil.demo.scenes import MODEL
@@ -17,6 +18,7 @@ from offloading.split.card import read_model
 from offloading.split.cuts import Stages, best_cut, best_exit, cut_latencies
 from offloading.split.latency import LatencyModel, Layer, calibrate, profile
 from offloading.split.network import Answer, ExitNetwork, photo_blocks
+from offloading.split.photos import read_photo
 from offloading.split.thresholds import choose_thresholds, exits_taken
 from offloading.split.training import Training, flip_and_shift, judge_heads, train_jointly
 
@@ -208,3 +210,8 @@ def test_a_model_with_an_impossible_card_is_refused(change):
     text = np.frombuffer(json.dumps(vars(card) | change).encode(), np.uint8)
     with pytest.raises(ValueError, match="not a model file"):
         read_model(safetensors.numpy.save(weights | {"card": text}))
+
+
+def test_a_sixteen_bit_photo_keeps_its_greys(tmp_path):
+    Image.fromarray(np.full((40, 40), 100 * 256, np.uint16)).save(tmp_path / "thermal.png")
+    assert (read_photo(tmp_path / "thermal.png", 32) == 100).all()

@@ -123,6 +123,13 @@ def test_photos_are_linked_and_nothing_leads_to_the_worker(api, campaign, task):
     assert str(reading.uuid) not in row.values()
 
 
+def test_a_label_is_exported_though_its_photo_stayed_on_the_phone(api, task):
+    make_reading(task, answers={"level": 50})
+    Reading.objects.update(labels={"photo": "truck"})
+    (row,) = rows_of(download(api, "readings.csv"))
+    assert (row["photo"], row["photo__label"]) == ("", "truck")
+
+
 def test_an_export_of_200001_readings_has_them_all_in_flat_memory(api, task):
     bare_reading(task, answers={"level": 50}).save()
     copied = ", ".join(f.column for f in Reading._meta.fields if f.name not in ("id", "uuid"))

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowdveil.campaigns.api.base import CampaignView
+from crowdveil.campaigns.api.bodies import Strict
 from crowdveil.edge import activity, nodes
 from crowdveil.edge.models import Classifier, Node
 from offloading.split.card import MAX_FILE_BYTES
@@ -39,7 +40,7 @@ class EdgeModelSerializer(serializers.Serializer):
     error = serializers.CharField(help_text="Why the node cannot run it, if it cannot.")
 
 
-class EdgeNodeSerializer(serializers.Serializer):
+class EdgeNodeSerializer(Strict):
     capacity = serializers.FloatField(help_text="Kilobytes of jobs a second.")
     solver = serializers.CharField()
     model = EdgeModelSerializer(source="classifier", read_only=True, allow_null=True)
@@ -59,9 +60,7 @@ class NodeView(CampaignView):
 
     def put(self, request: Request, campaign_id: int) -> Response:
         """Give the campaign an edge node, or change it."""
-        body = EdgeNodeSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        node = nodes.set_node(campaign=self.campaign, **body.validated_data)
+        node = nodes.set_node(campaign=self.campaign, **self.body(EdgeNodeSerializer))
         return Response(EdgeNodeSerializer(node).data)
 
     def delete(self, request: Request, campaign_id: int) -> Response:

@@ -19,6 +19,9 @@ from offloading.split.photos import read_photo
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 10  # then the worker is free to solve a slot
+# During a backlog, every sweep and every phone starts another chain of runs. A chain ends when its
+# next run waits this long, or the chains would pile up ahead of the slots that phones wait for.
+CARRY_ON_SECONDS = 0.5
 
 
 def run_model(node: Node) -> None:
@@ -48,7 +51,7 @@ def run_model(node: Node) -> None:
         else:
             queued.filter(pk=job.pk).update(state=EdgeJob.State.DROPPED, **ERASED)
     if len(jobs) == JOBS_AT_ONCE:
-        wake("run_model", node)
+        wake("run_model", node, expires=CARRY_ON_SECONDS)
 
 
 @lru_cache(maxsize=8)

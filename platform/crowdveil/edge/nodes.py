@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from crowdveil.campaigns.models import Campaign
-from crowdveil.edge.models import Classifier, Node
+from crowdveil.edge.models import Classifier, EdgeJob, Node
 from crowdveil.problems import Code, Problem
 from offloading.solvers import BINARY, GAME
 from offloading.split.card import read_model, version_of
@@ -58,11 +58,12 @@ def set_model(*, node: Node, data: bytes) -> Classifier:
     classifier, _ = Classifier.objects.update_or_create(
         node=node, defaults=fresh | {"stage_seconds": None, "error": ""}
     )
+    node.jobs.filter(state=EdgeJob.State.DROPPED).delete()  # or their photos would be passed over
     wake("run_model", node)
     return classifier
 
 
-def wake(job: str, node: Node, delay: float = 0) -> None:
+def wake(job: str, node: Node, delay: float = 0, expires: float = 60) -> None:
     """Nudges one of `jobs`. If the message is lost, the next sweep makes up for it."""
-    message = signature(f"crowdveil.edge.jobs.{job}", args=[node.pk], countdown=delay, expires=60)
+    message = signature(f"crowdveil.edge.jobs.{job}", [node.pk], countdown=delay, expires=expires)
     transaction.on_commit(lambda: message.delay(), robust=True)

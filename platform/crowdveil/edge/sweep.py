@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Max
+from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 
 from crowdveil.campaigns.models import Photo
@@ -27,11 +27,19 @@ def sweep(node: Node) -> None:
     if silent.exists():
         silent.update(state=State.QUEUED, **ERASED)
     if classifier is None:
-        queued.update(state=State.DROPPED, **ERASED)
+        _put_aside(node, queued)
         return
     _queue_photos(node)
     if classifier.stage_seconds is None or queued.exists():
         wake("run_model", node)
+
+
+def _put_aside(node: Node, jobs: QuerySet[EdgeJob]) -> None:
+    """With no model to run them. Their photos are swept up again once there is one."""
+    photos = Photo.objects.filter(reading__in=jobs.values("reading"))
+    if first := photos.aggregate(first=Min("pk"))["first"]:
+        Node.objects.filter(pk=node.pk, photos_swept__gte=first).update(photos_swept=first - 1)
+    jobs.update(state=State.DROPPED, **ERASED)
 
 
 def _queue_photos(node: Node) -> None:

@@ -106,12 +106,13 @@ def reading_rows(
         parsed = json.loads(f"[{','.join(f'[{row[-2]},{row[-1]}]' for row in batch)}]")
         for (*row, form, _, _), (answers, labels) in zip(batch, parsed, strict=True):
             for key, is_photo, forms in asked:
-                if not is_photo:
-                    row.append(answers.get(key) if form in forms else None)
-                elif form in forms and (photo := photos.get((row[0], key))):
-                    row += [photo_link(photo), labels.get(key)]
+                if form not in forms:
+                    row += [None, None] if is_photo else [None]
+                elif is_photo:  # a phone may send its label and keep the photo
+                    photo = photos.get((row[0], key))
+                    row += [photo and photo_link(photo), labels.get(key)]
                 else:
-                    row += [None, None]
+                    row.append(answers.get(key))
             yield row
 
 
