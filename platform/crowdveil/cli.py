@@ -7,6 +7,7 @@ unless it uses them. Any other name goes to Django's management commands.
 import argparse
 import os
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 
 COMMANDS = {
@@ -36,7 +37,7 @@ def main() -> int:
         print(overview())
         return 0
     try:
-        return run_own(name, arguments) if name in COMMANDS else run_django()
+        return run_own(name, arguments) if name in COMMANDS else run_django(name)
     except BrokenPipeError:
         # Whoever read our output, such as `head`, has enough. Keep the final flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -71,8 +72,15 @@ def run_own(name: str, arguments: list[str]) -> int:
     return command.run(parser.parse_args(arguments))
 
 
-def run_django() -> int:
-    from django.core.management import execute_from_command_line
+def run_django(name: str) -> int:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
 
+    django.setup()
+    if name not in (*get_commands(), "help", "version", "--version"):
+        # Django would suggest only its own, such as `runserver` for `serv`.
+        near = get_close_matches(name, [*COMMANDS, *get_commands()], n=1)
+        advice = f"Did you mean {near[0]}?" if near else "--help lists them."
+        raise ValueError(f"there is no such command. {advice}")
     execute_from_command_line(["crowdveil", *sys.argv[1:]])
     return 0

@@ -74,3 +74,9 @@ def test_published_lists_that_cannot_be_read_say_why(preview, shared, name, mess
     status, rows, err = preview(shared / "data/points" / name)
     assert (status, rows) == (1, [])
     assert message in err
+
+
+def test_a_mistyped_command_is_answered_with_the_nearest_of_ours(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["crowdveil", "serv"])
+    assert cli.main() == 1
+    assert "Did you mean serve?" in capsys.readouterr().err

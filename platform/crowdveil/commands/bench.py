@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         help="holds scenarios/ and data/; the parts that need them are skipped without it",
     )
     parser.add_argument(
-        "--out", type=Path, default=root / "results", metavar="FOLDER", help="for the plots"
+        "--out", type=Path, default=root / "results", metavar="FOLDER", help="for plots and tables"
     )
     parser.add_argument("--only", nargs="+", metavar="PART", help="run just these parts")
 

@@ -16,11 +16,15 @@ def configure(parser: ArgumentParser) -> None:
         help="take places and times from these check-ins, not from a synthetic city",
     )
     parser.add_argument(
-        "--day-seconds", type=float, default=180, metavar="N", help="how long the day takes"
+        "--day-seconds",
+        type=float,
+        default=180,
+        metavar="N",
+        help="how long the day takes (default: 180)",
     )
     parser.add_argument("--port", type=int, default=0, metavar="N", help="by default, a free one")
-    parser.add_argument("--tasks", type=int, default=300, metavar="N")
-    parser.add_argument("--workers", type=int, default=40, metavar="N")
+    parser.add_argument("--tasks", type=int, default=300, metavar="N", help="default: 300")
+    parser.add_argument("--workers", type=int, default=40, metavar="N", help="phones (default: 40)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the city and the day")
     parser.add_argument(
         "--exit", action="store_true", help="stop when the day ends, and print its totals as JSON"
