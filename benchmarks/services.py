@@ -66,6 +66,14 @@ class Service:
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
 
+    def cpu_seconds(self) -> float:
+        """So far, with its children's, living or not."""
+        seconds = 0.0
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])
+        return seconds
+
     def kill(self) -> None:
         """Gives it and its children no time to tidy up."""
         with suppress(psutil.NoSuchProcess):

@@ -10,7 +10,15 @@ from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
 
+from benchmarks.cluster import Cluster
+from benchmarks.installation import installation
+
 SECONDS_FOR_AN_ANSWER = 30
+
+
+def serving_seconds(server: Cluster) -> float:
+    """The CPU time of gunicorn and PostgreSQL so far. Other programs sway it less than a rate."""
+    return server.services["web"][0].cpu_seconds() + installation().database.cpu_seconds()
 
 
 def request(method: str, path: str, authorization: str, body: Any = None) -> bytes:

@@ -4,24 +4,22 @@ import os
 import subprocess
 import sys
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
-import psutil
 from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
 from benchmarks import crowds
-from benchmarks.api.load import request, send
+from benchmarks.api.load import request, send, serving_seconds
 from benchmarks.cluster import ROOT, Cluster, cluster
 from benchmarks.harness import Bench
 from benchmarks.installation import installation
 from crowdveil.dispatch.offering import Stop, make_offers
 
-PHONES, TURNS, CONNECTIONS = 600, 4, 16
+PHONES, TURNS, CONNECTIONS = 1000, 9, 16
 STOCK = {"DJANGO_SETTINGS_MODULE": "benchmarks.api.stock_settings"}
 TARGETS = {"Poll, no offers": 2, "Poll, two offers": 2, "Check-in": 1, "Reading": 1}
 
@@ -69,8 +67,8 @@ def _race(sides: list[Side], name: str) -> list[Tally]:
     """They take turns, so that a change in the machine's load falls on both. The first warms up."""
     tallies = [Tally() for _ in sides]
     for turn in range(TURNS + 1):
-        for side, tally in zip(sides, tallies, strict=True):
-            batch, before = side.requests[name][turn :: TURNS + 1], _cpu_seconds(side.server)
+        for side, tally in list(zip(sides, tallies, strict=True))[:: -1 if turn % 2 else 1]:
+            batch, before = side.requests[name][turn :: TURNS + 1], serving_seconds(side.server)
             outcome = send(side.server.url, batch, CONNECTIONS)
             if outcome.errors:
                 log = side.server.log.read_text()[-2000:]
@@ -78,16 +76,8 @@ def _race(sides: list[Side], name: str) -> list[Tally]:
             if turn:
                 tally.count += len(batch)
                 tally.seconds += outcome.seconds
-                tally.cpu_seconds += _cpu_seconds(side.server) - before
+                tally.cpu_seconds += serving_seconds(side.server) - before
     return tallies
-
-
-def _cpu_seconds(server: Cluster) -> float:
-    seconds = 0.0
-    for process in [*server.services["web"][0].family(), *installation().database.family()]:
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(process.cpu_times()[:4])
-    return seconds
 
 
 def _requests(rng: np.random.Generator, *, stock: bool) -> Requests:
@@ -95,6 +85,7 @@ def _requests(rng: np.random.Generator, *, stock: bool) -> Requests:
     campaign = crowds.open_campaign()
     workers = crowds.add_workers(campaign, rng, 2 * PHONES, km=3)
     now, tokens = timezone.now(), {worker.pk: token[:40] for token, worker in workers.items()}
+    campaign.workers.update(last_seen_at=now + timedelta(hours=1))  # so neither side's polls write
     idle, busy = list(workers.values())[:PHONES], list(workers.values())[PHONES:]
     tasks = crowds.add_tasks(campaign, rng, 2 * PHONES, km=3)
     stops = [

@@ -108,7 +108,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # The threshold has PostgreSQL keep the plans of crowdveil.prepared's queries, and no others.
+    _given = DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 0} | _given
 
 MEDIA_ROOT = DATA_DIR / "files"  # has no URL: views hand out a file to those who may see it
 STORAGES = {

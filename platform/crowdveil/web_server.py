@@ -5,7 +5,15 @@ import shutil
 import tempfile
 from typing import Any
 
+from gunicorn.glogging import Logger
+
 from crowdveil.logs import logging_config
+
+
+class NoRequestLogger(Logger):
+    def access(self, *request: Any) -> None:
+        """When a phone called, and for what, is nobody's business. Not even a line is drafted."""
+
 
 wsgi_app = "crowdveil.wsgi"
 workers = int(os.environ.get("WEB_CONCURRENCY", min(os.cpu_count() or 1, 8)))
@@ -13,6 +21,7 @@ threads = 4  # so that a slow upload or a long export keeps no poll waiting
 preload_app = True
 graceful_timeout = 10
 control_socket_disable = True
+logger_class = NoRequestLogger
 logconfig_dict = logging_config(os.environ.get("LOG_LEVEL", "WARNING"))
 
 # Where each process counts its requests, for whichever one Prometheus asks. A reload keeps it.

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import pytest
 from django.core.files.storage import default_storage
+from django.db import OperationalError, connection
 from PIL import Image
 
 from crowdveil.campaigns.form_schema import publish_form
@@ -93,6 +94,25 @@ def test_the_same_reading_four_times_at_once_is_stored_and_paid_once(transaction
     assert earnings(worker=offer.worker).earned == 5
     assert len(stored_photos(campaign) - before) == 1
     assert_books_balance(campaign)
+
+
+def test_a_commit_whose_answer_is_lost_keeps_its_photo(transactional_db, monkeypatch):
+    offer = make_offer(make_task(make_campaign(form=[PHOTO])), accepted=True)
+    content = {"reading_id": uuid.uuid4(), "photos": {"view": jpeg()}}
+    commit = connection.commit
+
+    def commit_unheard():
+        commit()
+        raise OperationalError("the connection was lost")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(connection, "commit", commit_unheard)
+        with pytest.raises(OperationalError):
+            send(offer, **content)
+    reading, created = send(offer, **content)
+
+    assert not created
+    assert default_storage.exists(reading.photos.get().file.name)
 
 
 def test_a_late_reading_takes_its_slot_if_that_is_still_free(campaign):

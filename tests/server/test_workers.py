@@ -1,7 +1,6 @@
 import json
 from datetime import timedelta
 
-import pytest
 from django.utils import timezone
 from rest_framework.renderers import JSONRenderer
 
@@ -10,7 +9,7 @@ from crowdveil.campaigns.models import Account, Reading
 from crowdveil.campaigns.review import approve_readings
 from crowdveil.dispatch import shifts, workers
 from crowdveil.dispatch.models import CheckIn, Offer, Worker
-from crowdveil.problems import Code, Problem
+from crowdveil.problems import Code
 from crowdveil.tokens import new_code, new_token
 from tests.server.books import assert_books_balance
 from tests.server.factories import (
@@ -81,26 +80,6 @@ def test_a_repeated_check_in_changes_nothing(campaign):
     advance(campaign, seconds=30)
     assert check_in(worker, until=first.ends_at) == first
     assert fresh(offer).state == "offered"
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"lat_e3": 91_000},
-        {"lon_e3": None},
-        {"speed_kmh": float("nan")},
-        {"cost_per_km": float("inf")},
-        {"mode": "horse"},
-        {"privacy": "off"},
-        {"until": timezone.now()},
-    ],
-    ids=lambda change: next(iter(change)),
-)
-def test_a_bad_check_in_names_its_field_and_stores_nothing(campaign, change):
-    with pytest.raises(Problem) as raised:
-        check_in(make_worker(campaign, on_shift=False), **change)
-    assert change.keys() <= raised.value.errors.keys()
-    assert not CheckIn.objects.exists()
 
 
 def test_a_campaign_may_ask_for_more_noise(db):

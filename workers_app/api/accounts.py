@@ -44,7 +44,7 @@ class JoinView(CodeView):
     def post(self, request: Request) -> Response:
         """Join a campaign. The same token gives the same account."""
         worker = workers.join(**self.read(incoming.JoinSerializer))
-        return Response(outgoing.ProfileSerializer(profile(worker)).data)
+        return self.answer(outgoing.ProfileSerializer, profile(worker))
 
 
 @extend_schema(tags=TAGS)
@@ -54,7 +54,7 @@ class RecoverView(CodeView):
         """Move an account to this phone. The earlier phone's token stops working."""
         worker = workers.recover(**self.read(incoming.RecoverSerializer))
         points = worker.check_ins.filter(site=None).values("lat_e3", "lon_e3", "privacy").distinct()
-        return Response(outgoing.RecoveredSerializer(profile(worker) | {"points": points}).data)
+        return self.answer(outgoing.RecoveredSerializer, profile(worker) | {"points": points})
 
 
 @extend_schema(tags=TAGS)
@@ -62,7 +62,7 @@ class AccountView(DeviceView):
     @extend_schema(responses=outgoing.ProfileSerializer)
     def get(self, request: Request) -> Response:
         """The campaign, the worker's earnings and their claim code."""
-        return Response(outgoing.ProfileSerializer(profile(self.worker)).data)
+        return self.answer(outgoing.ProfileSerializer, profile(self.worker))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
@@ -77,7 +77,7 @@ class SkillsView(DeviceView):
     def post(self, request: Request) -> Response:
         """Add an invitation's skills to an account that has already joined."""
         workers.add_skills(worker=self.worker, **self.read(incoming.InvitationSerializer))
-        return Response(outgoing.ProfileSerializer(profile(self.worker)).data)
+        return self.answer(outgoing.ProfileSerializer, profile(self.worker))
 
 
 @extend_schema(tags=TAGS)

@@ -1,6 +1,7 @@
 """What every phone endpoint shares: the device token, the limits, and reading the body."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -44,14 +45,21 @@ class BoundedJSONParser(JSONParser):
     max_values = 300_000  # more than the longest form's answers can hold
 
 
+@cache
+def _built(shape: type[Serializer]) -> Serializer:
+    """One for all requests: building a serializer's fields costs more than using them."""
+    return shape()
+
+
 class PhoneView(APIView):
     parser_classes: Sequence[type[BaseParser]] = [BoundedJSONParser]
     max_body_bytes = 16 * 2**10
 
     def read(self, shape: type[Serializer]) -> dict[str, Any]:
-        body = shape(data=self.request.data)
-        body.is_valid(raise_exception=True)
-        return body.validated_data
+        return _built(shape).run_validation(self.request.data)
+
+    def answer(self, shape: type[Serializer], content: Any, status: int = 200) -> Response:
+        return Response(_built(shape).to_representation(content), status)
 
     @property
     def default_response_headers(self) -> dict[str, str]:

@@ -78,7 +78,7 @@ class EdgeView(DeviceView):
         return get_object_or_404(own.defer("activations"), reading__uuid=reading_id, field=field)
 
     def show(self, reading_id: UUID, field: str) -> Response:
-        return Response(EdgeJobSerializer(self.job(reading_id, field)).data)
+        return self.answer(EdgeJobSerializer, self.job(reading_id, field))
 
 
 @extend_schema(tags=TAGS)
@@ -92,7 +92,7 @@ class NodeView(EdgeView):
             "stage_seconds": classifier and classifier.stage_seconds,
             "patience_seconds": slots.PATIENCE_SECONDS,
         }
-        return Response(PhoneNodeSerializer(node).data)
+        return self.answer(PhoneNodeSerializer, node)
 
 
 @extend_schema(tags=TAGS)

@@ -10,7 +10,8 @@ from rest_framework import serializers
 
 from crowdveil.campaigns.models import Privacy
 from crowdveil.dispatch.models import CheckIn
-from crowdveil.dispatch.submissions import LONGEST_FORM_SECONDS
+
+LONGEST_FORM_SECONDS = 7 * 86400
 
 
 class FiniteField(serializers.FloatField):

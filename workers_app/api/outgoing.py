@@ -1,5 +1,8 @@
 """What phones are told. Every field is listed by hand, so that nothing else can slip out."""
 
+from datetime import UTC
+from typing import Any
+
 from rest_framework import serializers
 
 from crowdveil.campaigns.models import Campaign, Privacy, Reading
@@ -9,6 +12,11 @@ from workers_app.api.incoming import NoisyPointSerializer
 
 def money() -> serializers.Field:
     return serializers.DecimalField(max_digits=None, decimal_places=2)
+
+
+def moment(**options: Any) -> serializers.Field:
+    """Naming the zone spares each time a slow look-up of the current one."""
+    return serializers.DateTimeField(default_timezone=UTC, **options)
 
 
 class PhoneCampaignSerializer(serializers.Serializer):
@@ -53,31 +61,31 @@ class RecoveredSerializer(ProfileSerializer):
 
 
 class ShiftSerializer(serializers.Serializer):
-    starts_at = serializers.DateTimeField()
-    ends_at = serializers.DateTimeField()
+    starts_at = moment()
+    ends_at = moment()
 
 
 class PhoneOfferSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     state = serializers.ChoiceField(Offer.State.choices)
-    name = serializers.CharField(source="task.site.__str__")
+    name = serializers.CharField(source="task.site")
     instructions = serializers.CharField(source="task.site.instructions")
     lat = serializers.FloatField(source="task.site.lat")
     lon = serializers.FloatField(source="task.site.lon")
     reward = money()
     duration_s = serializers.IntegerField(source="task.duration_s")
     appointed = serializers.BooleanField(help_text="The start is set to hide the trip's length.")
-    set_off_at = serializers.DateTimeField()
-    starts_at = serializers.DateTimeField(help_text="As planned.")
-    opens_at = serializers.DateTimeField(help_text="Open the form no earlier.")
-    start_by = serializers.DateTimeField()
-    expires_at = serializers.DateTimeField(help_text="Answer by then or, once accepted, submit.")
+    set_off_at = moment()
+    starts_at = moment(help_text="As planned.")
+    opens_at = moment(help_text="Open the form no earlier.")
+    start_by = moment()
+    expires_at = moment(help_text="Answer by then or, once accepted, submit.")
 
 
 class PollSerializer(serializers.Serializer):
-    now = serializers.DateTimeField(help_text="The campaign's clock.")
+    now = moment(help_text="The campaign's clock.")
     campaign_state = serializers.ChoiceField(Campaign.State.choices)
-    shift_ends_at = serializers.DateTimeField(allow_null=True)
+    shift_ends_at = moment(allow_null=True)
     offers = PhoneOfferSerializer(many=True, help_text="The open ones, in the route's order.")
     form_version = serializers.IntegerField(allow_null=True, help_text="Null with no offers.")
     poll_seconds = serializers.IntegerField(help_text="When to ask again.")

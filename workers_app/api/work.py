@@ -29,7 +29,7 @@ class ShiftView(DeviceView):
         }
         point = shift.pop("point") or at_last_site
         check_in = shifts.check_in(worker=self.worker, **point, **shift)
-        return Response(outgoing.ShiftSerializer(check_in).data)
+        return self.answer(outgoing.ShiftSerializer, check_in)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
@@ -40,9 +40,6 @@ class ShiftView(DeviceView):
 
 @extend_schema(tags=TAGS)
 class PollView(DeviceView):
-    # Polls are most of all requests, and building a serializer's fields costs more than using it.
-    shape = outgoing.PollSerializer()
-
     @extend_schema(operation_id="phone_poll", responses=outgoing.PollSerializer)
     def get(self, request: Request) -> Response:
         """The open offers. It is also the heartbeat: a silent phone gets no new offers."""
@@ -56,7 +53,7 @@ class PollView(DeviceView):
             "form_version": vars(open_offers[0])["form_version"] if open_offers else None,
             "poll_seconds": POLL_SECONDS,
         }
-        return Response(self.shape.to_representation(news))
+        return self.answer(outgoing.PollSerializer, news)
 
 
 @extend_schema(tags=TAGS)
@@ -65,7 +62,7 @@ class AcceptView(DeviceView):
     def post(self, request: Request, offer_id: int) -> Response:
         """Accept an offer. Only ever on a person's say: a rule on true distance would leak it."""
         offer = offers.accept(worker=self.worker, offer_id=offer_id)
-        return Response(outgoing.PhoneOfferSerializer(offer).data)
+        return self.answer(outgoing.PhoneOfferSerializer, offer)
 
 
 @extend_schema(tags=TAGS)
@@ -93,7 +90,7 @@ class FormView(DeviceView):
     def get(self, request: Request, version: int) -> Response:
         """One version of the campaign's form. It never changes."""
         form = get_object_or_404(self.worker.campaign.forms, version=version)
-        return Response(outgoing.PhoneFormSerializer(form).data)
+        return self.answer(outgoing.PhoneFormSerializer, form)
 
 
 @extend_schema(tags=TAGS)
@@ -112,4 +109,4 @@ class ReadingView(DeviceView):
         reading, created = submissions.submit_reading(
             worker=self.worker, reading_id=reading_id, **self.read(incoming.SubmissionSerializer)
         )
-        return Response(outgoing.ReceiptSerializer(reading).data, status=201 if created else 200)
+        return self.answer(outgoing.ReceiptSerializer, reading, 201 if created else 200)

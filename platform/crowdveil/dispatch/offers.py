@@ -1,6 +1,8 @@
 """What a phone does with its offers."""
 
-from django.db.models import OuterRef, Subquery
+from datetime import datetime
+
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from crowdveil.campaigns.holdings import locked, move_slots
 from crowdveil.campaigns.lifecycle import hold_site
@@ -9,21 +11,40 @@ from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.models.workers import HEARTBEAT, SILENCE
 from crowdveil.dispatch.offering import submit_by
-from crowdveil.dispatch.prepared import Prepared
 from crowdveil.dispatch.schedule import bring_forward
 from crowdveil.dispatch.workers import require_standing
+from crowdveil.prepared import Changes, Select, Update
 from crowdveil.problems import Code, Problem
 
 State = Offer.State
-LONGEST_NOTE = 1000
+OFFER_FIELDS = [field.name for field in Offer._meta.concrete_fields]
+# All that a phone is shown of an offer's task. Reading the rest would slow every poll.
+TASK_FIELDS = ["task__duration_s"]
+TASK_FIELDS += [f"task__site__{name}" for name in ("key", "name", "instructions", "lat", "lon")]
+LARGEST_ID = 2**63 - 1
 
-_forms = FormVersion.objects.filter(campaign=OuterRef("campaign")).order_by("-version")
-_open_offers = Prepared(
-    Offer.objects.filter(worker=1, ended_at=None)
-    .select_related("task__site")
-    .annotate(form_version=Subquery(_forms.values("version")[:1]))
-    .order_by("starts_at", "pk")
-)
+
+@Select
+def _open_offers(worker_id: int, now: datetime) -> QuerySet[Offer]:
+    forms = FormVersion.objects.filter(campaign=OuterRef("campaign")).order_by("-version")
+    return (
+        Offer.objects.filter(worker=worker_id, ended_at=None, expires_at__gte=now)
+        .select_related("task__site")
+        .only(*OFFER_FIELDS, *TASK_FIELDS)
+        .annotate(form_version=Subquery(forms.values("version")[:1]))
+        .order_by("starts_at", "pk")
+    )
+
+
+@Update
+def _beat(worker_id: int, now: datetime) -> Changes:
+    return Worker.objects.filter(pk=worker_id), {"last_seen_at": now}
+
+
+@Select
+def _own_offer(worker_id: int, offer_id: int) -> QuerySet[Offer]:
+    offers = Offer.objects.filter(pk=offer_id, worker=worker_id)
+    return offers.select_related("task__site", "check_in")
 
 
 def poll(*, worker: Worker) -> list[Offer]:
@@ -33,11 +54,11 @@ def poll(*, worker: Worker) -> list[Offer]:
     """
     now, seen = worker.campaign.now(), worker.last_seen_at
     if worker.check_in and worker.check_in.ends_at > now and (not seen or now - seen >= HEARTBEAT):
-        Worker.objects.filter(pk=worker.pk).update(last_seen_at=now)
+        _beat(worker.pk, now)
         worker.last_seen_at = now
         if not seen or now - seen > SILENCE:
             bring_forward(worker.campaign_id)
-    return [offer for offer in _open_offers(worker.pk) if offer.expires_at >= now]
+    return _open_offers(worker.pk, now)
 
 
 def accept(*, worker: Worker, offer_id: int) -> Offer:
@@ -76,15 +97,14 @@ def report_impossible(*, worker: Worker, offer_id: int, note: str = "") -> Offer
         reported = worker.offers.filter(pk=offer_id)
         give_back(campaign, reported, State.DECLINED)
         reported.update(cause=Offer.Cause.IMPOSSIBLE)
-        hold_site(campaign=campaign, site=offer.task.site, note=note[:LONGEST_NOTE])
+        hold_site(campaign=campaign, site=offer.task.site, note=note)
         return own_offer(worker, offer_id)
 
 
 def own_offer(worker: Worker, offer_id: int) -> Offer:
-    try:
-        return Offer.objects.select_related("task__site").get(pk=offer_id, worker=worker.pk)
-    except Offer.DoesNotExist:
-        raise Problem(Code.NOT_FOUND, "You have no such offer.", field="offer") from None
+    if offer_id <= LARGEST_ID and (found := _own_offer(worker.pk, offer_id)):
+        return found[0]
+    raise Problem(Code.NOT_FOUND, "You have no such offer.", field="offer")
 
 
 def _gone(offer: Offer) -> Problem:

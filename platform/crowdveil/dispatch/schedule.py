@@ -10,6 +10,7 @@ from django.utils import timezone
 from crowdveil.campaigns.models import Campaign
 from crowdveil.celery import app
 from crowdveil.dispatch.models import Lease
+from crowdveil.prepared import Changes, Select, Update
 
 LEASE = timedelta(seconds=45)  # after which a round is taken to have died
 
@@ -18,11 +19,20 @@ def bring_forward(campaign_id: int) -> None:
     """Only the first nudge since a round began sends a message. A tick catches one that is lost."""
 
     def nudge() -> None:
-        lease = Lease.objects.filter(pk=campaign_id, nudged=False)
-        if lease.exists() and lease.update(nudged=True):
+        if _unnudged(campaign_id) and _nudge(campaign_id):  # looking first takes no write lock
             queue_round(campaign_id)
 
     transaction.on_commit(nudge, robust=True)
+
+
+@Select
+def _unnudged(campaign_id: int) -> QuerySet[Lease]:
+    return Lease.objects.filter(pk=campaign_id, nudged=False).only("pk")
+
+
+@Update
+def _nudge(campaign_id: int) -> Changes:
+    return _unnudged.build(campaign_id), {"nudged": True}
 
 
 def queue_round(campaign_id: int) -> None:

@@ -2,25 +2,30 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.core.files.base import ContentFile
+from django.db import IntegrityError
+from django.db.models import F, QuerySet
 
 from crowdveil.campaigns.form_schema import clean_answers
-from crowdveil.campaigns.holdings import affords, locked, move_money, move_slots
-from crowdveil.campaigns.models import Campaign, Photo, Reading
+from crowdveil.campaigns.holdings import affords, locked, move_money, move_slots, shared
+from crowdveil.campaigns.models import Campaign, FormVersion, Photo, Reading, Task
 from crowdveil.campaigns.photos import reencode
 from crowdveil.campaigns.review import approve_readings
 from crowdveil.dispatch.models import Offer, Worker
 from crowdveil.dispatch.offering import LATENESS
 from crowdveil.dispatch.offers import own_offer
 from crowdveil.dispatch.workers import require_standing
+from crowdveil.prepared import Changes, Select, Update
 from crowdveil.problems import Code, Problem
 
 CLOCK_SKEW = timedelta(minutes=1)
-LONGEST_FORM_SECONDS = 7 * 86400
+REFUSALS = (Problem, IntegrityError)  # after these, nothing was stored
 
 
 def submit_reading(
@@ -36,39 +41,63 @@ def submit_reading(
 ) -> tuple[Reading, bool]:
     """The reading, and whether this call stored it. It must fit the form it was filled in with."""
     digest = _digest(offer_id, form_version, answers, photos, taken_at, form_seconds)
-    if stored := _stored(worker, reading_id, digest):
+    if photos and (stored := _stored(worker, reading_id, digest)):  # spares encoding them again
         return stored, False
-    require_standing(worker)
-    form = worker.campaign.forms.filter(version=form_version).first()
-    if form is None:
-        raise Problem(Code.INVALID, "The form has no such version.", field="form_version")
-    if form_seconds is not None and not 0 <= form_seconds <= LONGEST_FORM_SECONDS:
-        raise Problem(Code.INVALID, "Give from zero seconds to a week.", field="form_seconds")
-    reading = Reading(
-        uuid=reading_id,
-        digest=digest,
-        campaign=worker.campaign,
-        form=form,
-        answers=clean_answers(fields=form.fields, answers=answers, photos=photos),
-        form_seconds=form_seconds,
-    )
-    # Images are slow, so they are encoded and written before the campaign is locked.
+    try:
+        require_standing(worker)
+        if not (forms := _form(worker.campaign_id, form_version)):
+            raise Problem(Code.INVALID, "The form has no such version.", field="form_version")
+        reading = Reading(
+            uuid=reading_id,
+            digest=digest,
+            campaign=worker.campaign,
+            form=forms[0],
+            answers=clean_answers(fields=forms[0].fields, answers=answers, photos=photos),
+            form_seconds=form_seconds,
+        )
+        with _written(reading, photos) as files, _turn(worker, offer_id) as (campaign, offer):
+            _store(campaign, reading, offer, taken_at)
+            Photo.objects.bulk_create(files)
+    except REFUSALS:
+        if stored := _stored(worker, reading_id, digest):
+            return stored, False
+        raise
+    return reading, True
+
+
+@Select
+def _form(campaign_id: int, version: int) -> QuerySet[FormVersion]:
+    return FormVersion.objects.filter(campaign=campaign_id, version=version)
+
+
+@contextmanager
+def _written(reading: Reading, photos: dict[str, bytes]) -> Iterator[list[Photo]]:
+    """Images are slow, so they are encoded and written before any lock is taken.
+
+    Only a refusal removes them. A commit that failed to answer may still have stored their rows.
+    """
     images = {key: reencode(data, field=f"photos.{key}") for key, data in photos.items()}
     files = [Photo(reading=reading, field=key) for key in images]
-    kept = False
+    for photo in files:
+        photo.file.save("photo.jpg", ContentFile(images[photo.field]), save=False)
     try:
+        yield files
+    except REFUSALS:
         for photo in files:
-            photo.file.save("photo.jpg", ContentFile(images[photo.field]), save=False)
-        with locked(worker.campaign) as campaign:
-            if stored := _stored(worker, reading_id, digest):  # by its twin, a moment ago
-                return stored, False
-            _store(campaign, reading, _offer_for(worker, offer_id), taken_at)
-            Photo.objects.bulk_create(files)
-        kept = True
-    finally:
-        for photo in [] if kept else files:
             photo.file.delete(save=False)
-    return reading, True
+        raise
+
+
+@contextmanager
+def _turn(worker: Worker, offer_id: int) -> Iterator[tuple[Campaign, Offer]]:
+    """An open offer already has its slot and its reward, so other workers need not wait for it."""
+    if not worker.campaign.auto_approve:
+        with shared(worker.campaign_id, worker.pk):
+            if (offer := _offer_for(worker, offer_id)).ended_at is None:
+                yield worker.campaign, offer
+                return
+    with locked(worker.campaign) as campaign:
+        yield campaign, _offer_for(worker, offer_id)
 
 
 def _digest(
@@ -117,11 +146,22 @@ def _store(campaign: Campaign, reading: Reading, offer: Offer, taken_at: datetim
     else:
         reading.state = Reading.State.SURPLUS
     reading.save()
-    offer.reading, offer.ended_at = reading, now
-    offer.save(update_fields=["state", "cause", "reading", "ended_at"])
+    _answer(offer.pk, reading.pk, offer.state, offer.cause, now)
     if campaign.auto_approve and reading.state == Reading.State.SUBMITTED:
         approve_readings(campaign=campaign, readings=Reading.objects.filter(pk=reading.pk))
         reading.refresh_from_db()
+
+
+@Update
+def _answer(offer_id: int, reading_id: int, state: str, cause: str, now: datetime) -> Changes:
+    changes = {"reading": reading_id, "state": state, "cause": cause, "ended_at": now}
+    return Offer.objects.filter(pk=offer_id), changes
+
+
+@Update
+def _fill_held_slot(task_id: int, accepted: int) -> Changes:
+    moves = {"held": F("held") - 1, "accepted": F("accepted") - accepted, "filled": F("filled") + 1}
+    return Task.objects.filter(pk=task_id), moves
 
 
 def _fill_slot(campaign: Campaign, offer: Offer, taken_at: datetime | None) -> bool:
@@ -131,8 +171,7 @@ def _fill_slot(campaign: Campaign, offer: Offer, taken_at: datetime | None) -> b
     """
     task = offer.task
     if offer.ended_at is None:
-        accepted = offer.state == Offer.State.ACCEPTED
-        move_slots([task.pk], held=-1, accepted=-accepted, filled=1)
+        _fill_held_slot(task.pk, int(offer.state == Offer.State.ACCEPTED))
         return True
     full = task.held + task.filled >= task.readings_wanted
     last_chance = task.closes_at + timedelta(seconds=task.duration_s) + LATENESS

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.ledger import total
@@ -16,15 +16,17 @@ from crowdveil.campaigns.models import Account, Campaign, JoinCode, LedgerEntry,
 from crowdveil.campaigns.review import forfeit_rewards
 from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Lease, Offer, Worker
-from crowdveil.dispatch.prepared import Prepared
 from crowdveil.dispatch.schedule import bring_forward
+from crowdveil.prepared import Select
 from crowdveil.problems import Code, Problem
 from crowdveil.tokens import digest, tidy_code
 
-SHORTEST_TOKEN = 32
 SHORTEST_RECOVERY_CODE = 20
 
-_by_token = Prepared(Worker.objects.select_related("campaign", "check_in").filter(token_digest=""))
+
+@Select
+def _by_token(token_digest: str) -> QuerySet[Worker]:
+    return Worker.objects.select_related("campaign", "check_in").filter(token_digest=token_digest)
 
 
 def authenticate(token: str) -> Worker | None:
@@ -41,7 +43,7 @@ def find_code(code: str) -> JoinCode:
 
 
 def join(*, code: str, token: str, recovery_code: str) -> Worker:
-    digests = {"token_digest": _token_digest(token), "recovery_digest": _code_digest(recovery_code)}
+    digests = {"token_digest": digest(token), "recovery_digest": _code_digest(recovery_code)}
     try:
         with transaction.atomic():
             return _enrol(find_code(code), digests)
@@ -92,7 +94,7 @@ def recover(*, recovery_code: str, token: str) -> Worker:
     worker = Worker.objects.filter(recovery_digest=digest(tidy_code(recovery_code))).first()
     if worker is None:
         raise Problem(Code.UNKNOWN_CODE, field="recovery_code")
-    worker.token_digest = _token_digest(token)
+    worker.token_digest = digest(token)
     try:
         with transaction.atomic():
             worker.save(update_fields=["token_digest"])
@@ -100,12 +102,6 @@ def recover(*, recovery_code: str, token: str) -> Worker:
         cause = "The token belongs to another account."
         raise Problem(Code.ID_REUSED, cause, field="token") from None
     return worker
-
-
-def _token_digest(token: str) -> str:
-    if len(token) < SHORTEST_TOKEN:
-        raise Problem(Code.INVALID, f"Use {SHORTEST_TOKEN} characters or more.", field="token")
-    return digest(token)
 
 
 def _code_digest(typed: str) -> str:
