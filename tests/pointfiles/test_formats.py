@@ -1,5 +1,6 @@
 """Workbooks, map files and archives."""
 
+import csv
 import gzip
 import io
 import json
@@ -7,9 +8,12 @@ from datetime import datetime
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import AmbiguityError, FileError
+from crowdveil.pointfiles.writing import write_columns
 from tests.pointfiles.reading import clean, places, read, seconds, workbook
 
 SITES = [("ID", "Name", "Lat", "Lon"), (7, "Mill", 48.871, 2.331)]
@@ -187,3 +191,16 @@ def test_wkt_under_a_heading_that_says_latitude_first_is_asked_about():
     assert places(text, order="lat,lon")[0] == (52.37, 4.89)
     assert places(text, order="lon,lat")[0] == (4.89, 52.37)
     assert places(text.replace("LAT_LNG", "LNG_LAT"))[0] == (4.89, 52.37)
+
+
+@given(st.lists(st.lists(st.text('ab ,"\n\r', max_size=2), min_size=2, max_size=2), min_size=1))
+def test_columns_are_written_as_the_csv_module_writes_them(rows):
+    written, expected = io.StringIO(), io.StringIO()
+    write_columns(written, dict(zip("xy", zip(*rows, strict=True), strict=True)))
+    csv.writer(expected, lineterminator="\n").writerows(["xy", *rows])
+    assert written.getvalue() == expected.getvalue()
+
+
+def test_a_file_of_several_blocks_keeps_its_order():
+    lines = (f"{number},1.5,2.5" for number in range(2500))
+    assert clean("\n".join(["id,lat,lon", *lines])).ids == list(map(str, range(2500)))

@@ -1,13 +1,12 @@
 """`crowdveil offload`: one slot of the offloading game, from a table of users."""
 
-import csv
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from crowdveil.pointfiles.columns import read_columns
 from crowdveil.pointfiles.fields import Field
-from crowdveil.pointfiles.writing import as_text
+from crowdveil.pointfiles.writing import as_text, print_columns
 from offloading.columns import ColumnError
 from offloading.game.problem import Game
 from offloading.solvers import GAME
@@ -46,10 +45,8 @@ def run(args: Namespace) -> int:
             "server. That user is given a millionth of their data.",
             file=sys.stderr,
         )
-    results = (
-        column.tolist() for column in (uploads, game.utility(uploads), game.latency(uploads))
-    )
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["id", "upload", "utility", "latency"])
-    writer.writerows(zip(map(as_text, ids), *results, strict=True))
+    utility, latency = game.utility(uploads), game.latency(uploads)
+    results = {"upload": uploads, "utility": utility, "latency": latency}
+    numbers = {name: map(repr, values.data) for name, values in results.items()}
+    print_columns({"id": map(as_text, ids), **numbers})
     return 0

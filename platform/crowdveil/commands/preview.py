@@ -1,7 +1,5 @@
 """`crowdveil preview`: prints the tasks in a file as they would be imported."""
 
-import csv
-import io
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
@@ -14,7 +12,7 @@ from crowdveil.pointfiles.errors import AmbiguityError, FileError
 from crowdveil.pointfiles.formats import ENCODINGS, FORMATS, read_bytes, read_table
 from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 from crowdveil.pointfiles.records import Records, naming
-from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers
+from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers, print_columns
 
 PROBLEMS_SHOWN = 100
 
@@ -90,12 +88,8 @@ def print_rows(rows: tasks.TaskRows, given: set[str]) -> None:
         "instructions": lambda: list(map(as_text, rows.instructions)),
     }
     columns = {
-        "id": [as_text(name) or place for place, name in enumerate(rows.ids, 1)],
+        "id": [as_text(name) or str(place) for place, name in enumerate(rows.ids, 1)],
         "lat": plain_numbers(rows.lat.round(10)),
         "lon": plain_numbers(rows.lon.round(10)),
     } | {name: cells() for name, cells in optional.items() if name in given}
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*columns.values(), strict=True))
+    print_columns(columns)

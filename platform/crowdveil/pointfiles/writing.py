@@ -5,9 +5,11 @@ import io
 import math
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -29,6 +31,24 @@ def plain_numbers(values: Floats | Ints) -> list[str]:
     return [repr(x).removesuffix(".0") if math.isfinite(x) else "" for x in values.tolist()]
 
 
+def write_columns(file: TextIO, columns: Mapping[str, Iterable[str]]) -> None:
+    writer, rows = csv.writer(file, lineterminator="\n"), zip(*columns.values(), strict=True)
+    writer.writerow(columns)
+    while batch := list(islice(rows, 500)):
+        text = "\n".join(map(",".join, batch)) + "\n"
+        marks = text.count(",") + text.count("\n")
+        if marks == len(batch) * len(columns) > len(batch) and '"' not in text and "\r" not in text:
+            file.write(text)  # no cell needs quotes, which the writer is slow to find out
+        else:
+            writer.writerows(batch)
+
+
+def print_columns(columns: Mapping[str, Iterable[str]]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    write_columns(sys.stdout, columns)
+
+
 def write_files(files: Mapping[Path, Mapping[str, Sequence[str]]]) -> None:
     """Each file, given as its columns, takes its place only once all are written."""
     drafts: dict[Path, Path] = {}
@@ -41,9 +61,7 @@ def write_files(files: Mapping[Path, Mapping[str, Sequence[str]]]) -> None:
                 drafts[draft] = real
             try:
                 with draft.open("w", newline="", encoding="utf-8") as file:
-                    writer = csv.writer(file, lineterminator="\n")
-                    writer.writerow(columns)
-                    writer.writerows(zip(*columns.values(), strict=True))
+                    write_columns(file, columns)
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from None
         for draft, path in drafts.items():

@@ -13,6 +13,7 @@ from crowdveil.pointfiles.formats.layout import HEAD_ROWS, find_table
 from crowdveil.pointfiles.table import Table
 
 SEPARATORS = "\t;|,"  # on a tie the comma loses, as it may be the decimal mark
+BLOCK_LINES = 1000
 
 csv.field_size_limit(limits.MAX_BYTES)  # a cell may hold a district's whole outline
 
@@ -33,13 +34,26 @@ def read_delimited(text: str, fields: Sequence[Field]) -> Table:
         # With no quotes and no ragged row, one split does it, several times faster.
         width = counts.pop() + 1
         limits.check_shape(len(lines), width)
-        cells, widths = separator.join(lines).split(separator), [width] * len(lines)
+        widths, columns = [width] * len(lines), split_plainly(lines, separator, width)
     else:
         cells, widths = read_cells(lines, separator)
         width = max(widths)
-    table = find_table([cells[column::width] for column in range(width)], fields, widths)
+        columns = [cells[column::width] for column in range(width)]
+    table = find_table(columns, fields, widths)
     table.separator = separator
     return table
+
+
+def split_plainly(lines: list[str], separator: str, width: int) -> list[list[str]]:
+    """In blocks that fit the processor's cache. It empties `lines`, to reuse their memory."""
+    columns: list[list[str]] = [[] for _ in range(width)]
+    lines.reverse()
+    while block := lines[: -BLOCK_LINES - 1 : -1]:
+        del lines[-BLOCK_LINES:]
+        cells = separator.join(block).split(separator)
+        for index, column in enumerate(columns):
+            column += cells[index::width]
+    return columns
 
 
 def find_separator(lines: list[str], fields: Sequence[Field]) -> str:
