@@ -79,11 +79,13 @@ export class Places {
     return existing(stored.places);
   }
 
-  /** Save a point that an earlier phone drew, so that it need not be drawn again. */
+  /** Save a point that an earlier phone drew, so that it need not be drawn again. A name in use gets a number. */
   async adopt(place) {
     await this.#store.update(KEY, ({ places, draws } = NOTHING) => {
-      const known = places.some((saved) => isNamed(saved, place.name) || samePoint(saved, place));
-      return { places: known ? places : [...places, place], draws };
+      if (places.some((saved) => samePoint(saved, place))) return { places, draws };
+      let { name } = place;
+      for (let number = 2; places.some((saved) => isNamed(saved, name)); number++) name = `${place.name} ${number}`;
+      return { places: [...places, { ...place, name }], draws };
     });
   }
 

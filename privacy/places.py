@@ -6,7 +6,7 @@ can draw it again. Only the noisy point is stored. `places.js` keeps the same ru
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol
 
 from privacy.sampler import CELLS_PER_DEGREE, DEFAULT_PRESET, distance_m, perturb, preset_scale
@@ -116,16 +116,19 @@ class Places:
         return place
 
     def adopt(self, place: Place) -> None:
-        """Save a point that an earlier phone drew, so that it need not be drawn again."""
+        """Save a point that an earlier phone drew, so that it need not be drawn again.
+
+        If another place has its name, it gets a number after that.
+        """
 
         def add(stored: Any) -> Any:
             places, draws = _unpack(stored)
-            known = any(
-                saved.is_named(place.name)
-                or (saved.lat_e3, saved.lon_e3) == (place.lat_e3, place.lon_e3)
-                for saved in places
-            )
-            return _pack(places if known else [*places, place], draws)
+            if any((p.lat_e3, p.lon_e3) == (place.lat_e3, place.lon_e3) for p in places):
+                return stored
+            name, number = place.name, 2
+            while any(saved.is_named(name) for saved in places):
+                name, number = f"{place.name} {number}", number + 1
+            return _pack([*places, replace(place, name=name)], draws)
 
         self._store.update(KEY, add)
 

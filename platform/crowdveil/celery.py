@@ -14,10 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdveil.settings")
 app = Celery("crowdveil")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(related_name="jobs")
-app.autodiscover_tasks(
-    ["crowdveil.campaigns.importing", "crowdveil.campaigns.results", "crowdveil.dispatch.logs"],
-    related_name="jobs",
-)
+app.autodiscover_tasks(["crowdveil.campaigns.importing", "crowdveil.dispatch.logs"], "jobs")
 
 
 @setup_logging.connect

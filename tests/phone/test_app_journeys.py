@@ -29,6 +29,7 @@ from tests.server.factories import (
     make_reading,
     make_site,
     make_task,
+    make_worker,
     set_clock,
 )
 
@@ -273,7 +274,7 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     new.sees("This code is not known")
     new.type("Recovery code", recovery_code.lower())
     new.tap("Recover", "Account", "Saved places")
-    new.sees(f"Earlier place 1{worker.check_in.lat_e3 / 1000:.3f}")
+    new.sees(f"Earlier place{worker.check_in.lat_e3 / 1000:.3f}")
     old.reopen()
     old.sees("This phone is signed out")
 
@@ -294,6 +295,34 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     new.sees("Your account has been erased")
     assert (Worker.objects.count(), CheckIn.objects.count(), Reading.objects.count()) == (0, 0, 2)
     assert json.loads(new.everything_kept()) == [{"places": [], "draws": []}]
+
+
+def test_a_recovered_account_leaves_the_phones_own_and_its_unsent_reading(
+    volunteer, campaign, code
+):
+    own = volunteer.start_shift(code)
+    offer, other = offer_to(own, accepted=True), make_worker(campaign)
+    volunteer.poll()
+    volunteer.context.route("**/phone/readings/*", lambda route: route.abort())
+    volunteer.tap("Fill in the form")
+    volunteer.type("Level", "61")
+    volunteer.tap("Send the reading")
+    volunteer.sees("Saved on this phone")
+
+    volunteer.tap("Account", "Join another campaign", "I have a recovery code")
+    volunteer.sees("What is on this phone now stays")
+    volunteer.type("Recovery code", other.recovery_code)
+    volunteer.tap("Recover", "Earnings")
+    volunteer.sees(other.account.claim_code)
+    volunteer.context.unroute("**/phone/readings/*")
+    volunteer.poll()
+    volunteer.tap("Account")
+    volunteer.sees("Switch to your other account")
+    volunteer.tap("Switch to your other account")
+    volunteer.sees("has arrived")
+    volunteer.tap("Earnings")
+    volunteer.sees(own.account.claim_code)
+    assert Reading.objects.get().offer == offer
 
 
 def test_an_unpaid_campaign_shows_no_money_and_may_ask_for_more_noise(volunteer, campaign, code):

@@ -19,7 +19,7 @@ from tests.phone.survey import (
     everything_stored,
     offer_to,
 )
-from tests.server.factories import advance, make_campaign, set_clock
+from tests.server.factories import advance, make_campaign, make_worker, set_clock
 from workers_app.client import FileStore, MemoryStore, Phone, RefusedError, UnreachableError
 
 
@@ -249,6 +249,31 @@ def test_recovery_brings_the_noisy_points_and_signs_the_old_phone_out(phone, sta
     assert (restored.lat_e3, restored.lon_e3) == (home.lat_e3, home.lon_e3)
     assert new_phone.poll() == []
     with pytest.raises(RefusedError, match="moved"):
+        phone.poll()
+
+
+def test_recovery_displaces_neither_an_account_nor_its_unsent_readings(phone, start, campaign):
+    own_code, offer = phone.recovery_code, offer_to(Worker.objects.get(), accepted=True)
+    other = make_worker(campaign)
+    with pytest.raises(RefusedError, match="another account"):
+        phone.recover(other.recovery_code)
+    (held,) = phone.poll()
+    start(MemoryStore()).recover(own_code)
+    assert phone.submit(held, {"level": 60}) is None
+
+    with pytest.raises(ValueError, match="unsent readings"):
+        phone.recover(other.recovery_code)
+    phone.recover(own_code)
+    phone.poll()
+
+    assert Reading.objects.get().offer == offer
+
+
+def test_a_phone_whose_account_has_moved_can_forget_it(phone, start):
+    start(MemoryStore()).recover(phone.recovery_code)
+    phone.forget()
+    assert (phone.places.saved(), Worker.objects.count()) == ([], 1)
+    with pytest.raises(ValueError, match="not joined"):
         phone.poll()
 
 

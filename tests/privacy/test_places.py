@@ -129,10 +129,17 @@ def test_a_place_that_another_window_just_drew_is_used(phone):
 
 
 def test_near_places_come_nearest_first(phone):
-    for name, lat_e3 in (("1.3 km", 48_220), ("13 km", 48_325), ("200 m", 48_210), ("200 m", 1)):
+    for name, lat_e3 in (("1.3 km", 48_220), ("13 km", 48_325), ("200 m", 48_210)):
         phone.adopt({"name": name, "lat_e3": lat_e3, "lon_e3": 16_373, "preset": "standard"})
     assert [place["name"] for place in phone.near(HOME)] == ["200 m", "1.3 km"]
     assert phone.draws_left() == 4
+
+
+def test_each_adopted_point_is_kept_once_even_if_its_name_is_taken(phone):
+    for lat_e3 in (48_209, 48_210, 48_209, 48_211):
+        phone.adopt({"name": "Old", "lat_e3": lat_e3, "lon_e3": 16_373, "preset": "standard"})
+    kept = [(place["name"], place["lat_e3"]) for place in phone.near(HOME)]
+    assert kept == [("Old", 48_209), ("Old 2", 48_210), ("Old 3", 48_211)]
 
 
 def test_racing_threads_draw_one_point(tmp_path):

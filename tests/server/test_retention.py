@@ -4,7 +4,7 @@ from crowdveil.campaigns.review import approve_readings, block_author
 from crowdveil.celery import app
 from crowdveil.dispatch import jobs
 from crowdveil.dispatch.models import CheckIn, Offer
-from crowdveil.dispatch.workers import earnings
+from crowdveil.dispatch.own_data import earnings
 from crowdveil.problems import Code
 from tests.server.books import assert_books_balance
 from tests.server.factories import advance, fresh, make_reading, make_task, make_worker

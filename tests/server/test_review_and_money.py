@@ -5,7 +5,7 @@ import pytest
 from crowdveil.campaigns import ledger, review
 from crowdveil.campaigns.models import LedgerEntry, Reading
 from crowdveil.dispatch import offers
-from crowdveil.dispatch.workers import earnings
+from crowdveil.dispatch.own_data import earnings
 from crowdveil.problems import Code
 from tests.server.books import assert_books_balance
 from tests.server.factories import (

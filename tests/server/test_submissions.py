@@ -13,8 +13,8 @@ from crowdveil.campaigns.lifecycle import cancel_tasks, release_tasks
 from crowdveil.campaigns.models import Reading
 from crowdveil.campaigns.review import pay_surplus
 from crowdveil.dispatch import shifts
+from crowdveil.dispatch.own_data import earnings
 from crowdveil.dispatch.submissions import submit_reading
-from crowdveil.dispatch.workers import earnings
 from crowdveil.problems import Code
 from tests.server.books import assert_books_balance
 from tests.server.factories import (

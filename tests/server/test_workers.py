@@ -9,6 +9,7 @@ from crowdveil.campaigns.models import Account, Reading
 from crowdveil.campaigns.review import approve_readings
 from crowdveil.dispatch import shifts, workers
 from crowdveil.dispatch.models import CheckIn, Offer, Worker
+from crowdveil.dispatch.own_data import own_data
 from crowdveil.problems import Code
 from crowdveil.tokens import new_code, new_token
 from tests.server.books import assert_books_balance
@@ -102,7 +103,7 @@ def test_own_data_holds_all_of_ones_own_and_nobody_elses(campaign):
     make_reading(make_task(campaign), worker, {"note": "mine"})
     make_reading(make_task(campaign), answers={"note": "theirs"})
 
-    data = json.loads(JSONRenderer().render(workers.own_data(worker=worker)))
+    data = json.loads(JSONRenderer().render(own_data(worker=worker)))
 
     assert [reading["answers"] for reading in data["readings"]] == [{"note": "mine"}]
     assert (len(data["offers"]), data["check_ins"][0]["lat_e3"]) == (1, 30267)

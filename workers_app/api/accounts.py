@@ -12,6 +12,7 @@ from crowdveil.campaigns.downloads import open_photo
 from crowdveil.dispatch import shifts, workers
 from crowdveil.dispatch.allowance import allowance_spent
 from crowdveil.dispatch.models import Worker
+from crowdveil.dispatch.own_data import earnings, own_data, own_photo
 from workers_app.api import incoming, outgoing
 from workers_app.api.base import CodeView, DeviceView
 
@@ -21,7 +22,7 @@ TAGS = ["Phone: account"]
 def profile(worker: Worker) -> dict[str, Any]:
     return {
         "campaign": worker.campaign,
-        "earnings": workers.earnings(worker=worker),
+        "earnings": earnings(worker=worker),
         "has_last_site": worker.offers.filter(shifts.VISITED).exists(),
         "allowance_spent": allowance_spent(worker),
         "skills": worker.skills,
@@ -85,7 +86,7 @@ class OwnDataView(DeviceView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Everything that the server holds about this worker."""
-        return Response(workers.own_data(worker=self.worker))
+        return Response(own_data(worker=self.worker))
 
 
 @extend_schema(tags=TAGS)
@@ -93,5 +94,5 @@ class OwnPhotoView(DeviceView):
     @extend_schema(responses=outgoing.OwnPhotoSerializer)
     def get(self, request: Request, photo_id: int) -> Response:
         """One of the photos that the worker's data lists."""
-        with open_photo(workers.own_photo(worker=self.worker, photo_id=photo_id)) as file:
+        with open_photo(own_photo(worker=self.worker, photo_id=photo_id)) as file:
             return Response({"jpeg": base64.b64encode(file.read()).decode()})

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import httpx
 
-from crowdveil.tokens import new_code, new_token
+from crowdveil.tokens import new_code, new_token, tidy_code
 from privacy.places import Place, Places
 from workers_app.client import photos as photo_files
 from workers_app.client.connection import TIMEOUT_SECONDS, send, to_iso
@@ -67,13 +67,22 @@ class Phone:
         return self._enter("join", code=_code_in(code), token=token, recovery_code=recovery_code)
 
     def recover(self, recovery_code: str) -> dict[str, Any]:
-        """Move an account here, with the noisy points that the server still holds."""
-        token, _ = self._secrets()
+        """Move an account here, with the noisy points that the server still holds.
+
+        It is refused if that would displace another account, or that account's unsent readings.
+        """
+        token, earlier_code = self._secrets()
+        is_another = tidy_code(recovery_code) != tidy_code(earlier_code)
+        if is_another and self.outbox.entries():
+            raise ValueError("Another account has unsent readings here. Use another account name.")
+        # While the token belongs to another account, the server refuses it.
         profile = self._enter("recover", token=token, recovery_code=recovery_code)
         self._remember(recovery_code=recovery_code)
+        if is_another:
+            self._remember(form={})  # another campaign's may have the same version
         for point in profile["points"]:
-            name = f"Earlier place {len(self.places.saved()) + 1}"
-            self.places.adopt(Place(name, point["lat_e3"], point["lon_e3"], point["privacy"]))
+            place = Place("Earlier place", point["lat_e3"], point["lon_e3"], point["privacy"])
+            self.places.adopt(place)
         return profile
 
     @property
@@ -97,8 +106,12 @@ class Phone:
         return data
 
     def leave(self) -> None:
-        """Be erased on the server and here. The places go with the store's last account."""
+        """Be erased on the server and here."""
         self.request("DELETE", "account")
+        self.forget()
+
+    def forget(self) -> None:
+        """Erase what is here, as after the account has moved. The places go with the last one."""
         for entry in self.outbox.entries():
             self.outbox.discard(entry)
         self._store.update(self._key, lambda _: None)

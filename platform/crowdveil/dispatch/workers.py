@@ -1,18 +1,13 @@
-"""A worker's account: joining, recovering, earnings, their own data, and erasure.
+"""A worker's account: joining, recovering and erasure.
 
 The phone makes its own token and recovery code, so that a request it repeats changes nothing.
 """
 
-from dataclasses import asdict, dataclass
-from decimal import Decimal
-from typing import Any
-
 from django.db import IntegrityError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from crowdveil.campaigns.holdings import locked
-from crowdveil.campaigns.ledger import total
-from crowdveil.campaigns.models import Account, Campaign, JoinCode, LedgerEntry, Photo, Reading
+from crowdveil.campaigns.models import Account, Campaign, JoinCode, Reading
 from crowdveil.campaigns.review import forfeit_rewards
 from crowdveil.dispatch.endings import give_back
 from crowdveil.dispatch.models import Lease, Offer, Worker
@@ -115,67 +110,6 @@ def _code_digest(typed: str) -> str:
 def require_standing(worker: Worker) -> None:
     if worker.blocked:
         raise Problem(Code.BLOCKED)
-
-
-@dataclass(frozen=True)
-class Earnings:
-    claim_code: str
-    currency: str
-    earned: Decimal
-    paid: Decimal
-    owed: Decimal
-    pending: Decimal  # awaits review
-    readings: int  # those still linked to the worker
-
-
-def earnings(*, worker: Worker) -> Earnings:
-    entries = LedgerEntry.objects.filter(account=worker.account_id)
-    earned, owed = total(entries.filter(batch=None)), total(entries)
-    readings = Reading.objects.filter(offer__worker=worker)
-    return Earnings(
-        claim_code=worker.account.claim_code,
-        currency=worker.campaign.currency,
-        earned=earned,
-        paid=earned - owed,
-        owed=owed,
-        pending=total(readings.filter(reserved=True), "reward"),
-        readings=readings.count(),
-    )
-
-
-def own_data(*, worker: Worker) -> dict[str, Any]:
-    """Everything stored that is linked to this worker. Photos are ids, for `own_photo`."""
-    readings = Reading.objects.filter(offer__worker=worker).prefetch_related("photos")
-    offers = worker.offers.order_by("pk").annotate(
-        site=F("task__site__name"), lat=F("task__site__lat"), lon=F("task__site__lon")
-    )
-    ledger = worker.account.entries.values("amount", paid_at=F("batch__created_at"))
-    return {
-        "campaign": worker.campaign.name,
-        "pseudonym": worker.pseudonym,
-        "skills": worker.skills,
-        "blocked": worker.blocked,
-        "joined_on": worker.joined_on,
-        "last_seen_at": worker.last_seen_at,
-        "earnings": asdict(earnings(worker=worker)),
-        "ledger": list(ledger),
-        "check_ins": list(worker.check_ins.order_by("pk").values()),
-        "offers": list(offers.values()),
-        "readings": [_own_reading(reading) for reading in readings.order_by("pk")],
-    }
-
-
-def _own_reading(reading: Reading) -> dict[str, Any]:
-    names = ["id", "uuid", "answers", "taken_at", "received_at", "late", "state", "review_note"]
-    names += ["reward", "form_seconds", "worker_class", "labels"]
-    photos = {photo.field: photo.pk for photo in reading.photos.all()}
-    return {name: getattr(reading, name) for name in names} | {"photos": photos}
-
-
-def own_photo(*, worker: Worker, photo_id: int) -> Photo:
-    if photo := Photo.objects.filter(pk=photo_id, reading__offer__worker=worker).first():
-        return photo
-    raise Problem(Code.NOT_FOUND, "You have no such photo.")
 
 
 def erase(*, worker: Worker) -> None:

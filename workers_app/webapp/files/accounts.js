@@ -1,4 +1,4 @@
-// One account for each campaign that this phone has joined, with what it last heard from the server.
+// The accounts that this phone has joined or recovered, with what it last heard from the server.
 
 import { call, Refusal } from "./api.js";
 import { Places } from "./privacy/places.js";
@@ -12,6 +12,12 @@ export const places = new Places(store);
 export const allAccounts = () => store.list("account/");
 export const accountOf = (id) => store.get(`account/${id}`);
 export const switchTo = (id) => store.set("current", id);
+
+/** This phone's working account in a campaign. Of several, it is the one in use. */
+export async function accountIn(campaign) {
+  const accounts = [await currentAccount(), ...(await allAccounts())];
+  return accounts.find((account) => account?.campaign.id === campaign.id && !account.signedOut);
+}
 
 export async function currentAccount() {
   return (await accountOf(await store.get("current"))) ?? (await allAccounts())[0];
@@ -62,7 +68,8 @@ export async function recover(code) {
 }
 
 async function keep(profile, secrets) {
-  const { id } = profile.campaign;
+  // Not by campaign: an account that is recovered must not displace another in the same one.
+  const id = profile.earnings.claim_code;
   const blank = { id, offers: [], finished: [], choices: {}, clockOffset: 0 };
   await store.update(`account/${id}`, (before) => ({ ...blank, ...before, ...profile, ...secrets, signedOut: false }));
   await switchTo(id);

@@ -1,4 +1,4 @@
-// The worker's own things: places, data, other campaigns, and leaving.
+// The worker's own things: places, data, other accounts, and leaving.
 
 import { allAccounts, leave, ownData, places, removeFromPhone, switchTo } from "../accounts.js";
 import { outboxOf } from "../outbox.js";
@@ -8,10 +8,14 @@ import { _, money, number, presetName } from "../text.js";
 import { button, card, download, go, h, link, notice } from "../view.js";
 import { claimCode, freshly } from "./earnings.js";
 
-async function otherCampaigns(account) {
+async function otherAccounts(account) {
   const open = (id) => switchTo(id).then(() => go("tasks")).then(sync);
   const others = (await allAccounts()).filter(({ id }) => id !== account.id);
-  return others.map(({ id, campaign }) => button(_("Switch to {campaign}", { campaign: campaign.name }), () => open(id)));
+  const label = ({ campaign }) =>
+    campaign.id === account.campaign.id
+      ? _("Switch to your other account in this campaign")
+      : _("Switch to {campaign}", { campaign: campaign.name });
+  return others.map((other) => button(label(other), () => open(other.id)));
 }
 
 export async function accountScreen({ account }) {
@@ -32,7 +36,7 @@ export async function accountScreen({ account }) {
         link(_("Saved places"), "places"),
         link(_("Recovery code"), "recovery-code"),
         button(_("Download my data"), downloadData),
-        await otherCampaigns(account),
+        await otherAccounts(account),
         link(_("Join another campaign"), "welcome"),
         link(_("Leave and erase my data"), "leave", "danger"),
       ),
@@ -101,14 +105,14 @@ export async function leaveScreen(context) {
 }
 
 export async function signedOutScreen({ account }) {
-  const remove = () => confirm(_("Remove this campaign from this phone?")) && removeFromPhone(account).then(() => go("tasks"));
+  const remove = () => confirm(_("Remove this account from this phone?")) && removeFromPhone(account).then(() => go("tasks"));
   const waiting = (await outboxOf(account)).length > 0;
   return {
     title: _("This phone is signed out"),
     body: [
       h("p", _("The account was moved to another phone, or has been erased.")),
       waiting && notice("warning", _("Readings on this phone have not been sent. Recover the account here to send them.")),
-      await otherCampaigns(account),
+      await otherAccounts(account),
     ],
     actions: [link(_("Recover it on this phone"), "recover", "primary"), button(_("Remove from this phone"), remove, "quiet")],
   };

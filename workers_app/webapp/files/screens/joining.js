@@ -1,6 +1,6 @@
 // From a code to an account: welcome, consent, the recovery code, and recovery on a new phone.
 
-import { accountOf, addSkills, changeAccount, invitation, join, places, recover, switchTo, tidyCode } from "../accounts.js";
+import { accountIn, addSkills, changeAccount, invitation, join, places, recover, switchTo, tidyCode } from "../accounts.js";
 import { sync } from "../shift.js";
 import { _ } from "../text.js";
 import { button, download, field, go, h, link, Mistake, notice } from "../view.js";
@@ -44,10 +44,10 @@ export async function consentScreen({ argument }) {
     go("tasks", { replace: true });
     sync();
   };
-  const joined = await accountOf(campaign.id);
-  if (joined && !joined.signedOut) {
+  const joined = await accountIn(campaign);
+  if (joined) {
     const gained = campaign.skills?.filter((skill) => !joined.skills.includes(skill)) ?? [];
-    await switchTo(campaign.id);
+    await switchTo(joined.id);
     if (gained.length > 0) return skillsScreen(campaign, gained, () => addSkills(joined, code).then(begin));
     begin();
   }
@@ -102,13 +102,12 @@ export async function recoveryCodeScreen({ account }) {
   };
 }
 
-export async function recoverScreen() {
+export async function recoverScreen({ account }) {
   const input = codeInput();
   const next = async () => {
     const points = await recover(typedCode(input));
     for (const { lat_e3, lon_e3, privacy } of points) {
-      const name = _("Earlier place {number}", { number: (await places.saved()).length + 1 });
-      await places.adopt({ name, lat_e3, lon_e3, preset: privacy });
+      await places.adopt({ name: _("Earlier place"), lat_e3, lon_e3, preset: privacy });
     }
     go("tasks", { replace: true });
     sync();
@@ -119,7 +118,8 @@ export async function recoverScreen() {
     back: "",
     body: [
       field(_("Recovery code"), input, _("The 24 letters and digits that you were given when you joined.")),
-      h("p.muted", _("Your account moves to this phone, and the old one is signed out.")),
+      h("p.muted", _("Your account moves to this phone, and the old phone is signed out.")),
+      account && h("p.muted", _("What is on this phone now stays. You can switch back to it under Account.")),
     ],
     actions: [button(_("Recover"), next, "primary")],
   };

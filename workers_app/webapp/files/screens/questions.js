@@ -4,7 +4,7 @@ import { reencode } from "../photo.js";
 import { _, number, parseNumber } from "../text.js";
 import { button, choice, field, h, icon, showError } from "../view.js";
 
-const MAX_TEXT = 2000;
+const MAX_TEXT = 5000;
 
 const isBlank = (value) => value === undefined || value === "";
 const labelOf = ({ label, required }) => (required ? label : _("{label} (optional)", { label }));
