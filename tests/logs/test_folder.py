@@ -39,7 +39,11 @@ def test_the_folder_is_private_and_never_written_over(folder):
 @pytest.mark.parametrize(
     ("part", "value", "cause"),
     [
-        ("workers", {"mode": ["walk"], "noise_m": [250]}, "noise_m has 1 numbers"),
+        ("workers", {"id": ["w0"], "mode": ["walk"], "noise_m": [250]}, "each worker"),
+        ("readings", {"task": ["t999"], "mode": ["walk"], "form_seconds": [1]}, "not in tasks.csv"),
+        ("readings", {"task": ["t0"], "mode": ["walk"], "form_seconds": []}, "has 0 numbers"),
+        ("decline_rate", float("nan"), "decline_rate"),
+        ("draw", {"policy": None}, "policy is not a name"),
         ("readings", {"task": ["t0"], "mode": ["boat"], "form_seconds": [1]}, "boat"),
         ("rules", {"detour": 0}, "detour"),
         ("draw", {}, "policy"),
@@ -50,3 +54,16 @@ def test_a_damaged_file_is_named(folder, part, value, cause):
     path.write_text(json.dumps(json.loads(path.read_text()) | {part: value}))
     with pytest.raises(ValueError, match=f"2030-01-02/day.json.*{cause}"):
         read_folder(folder)
+
+
+def test_sorting_the_tables_in_a_spreadsheet_changes_no_fact(folder):
+    def facts():
+        day = read_folder(folder).days[0]
+        modes = dict(zip(day.scenario.worker_ids, day.modes, strict=True))
+        return modes, [day.scenario.task_ids[row] for row in day.readings.task]
+
+    before = facts()
+    for path in (folder / "2030-01-01").glob("*.csv"):
+        header, *rows = path.read_text().splitlines()
+        path.write_text("\n".join([header, *sorted(rows)]))
+    assert facts() == before

@@ -214,3 +214,12 @@ def test_dotted_times_that_may_be_fractions_or_days_are_refused(cells):
 
 def test_a_dotted_day_is_no_time():
     assert clean(with_column("opens", "Sat 13.03.27")).opens[0] == seconds("2027-03-13T00:00Z")
+
+
+def test_a_start_with_no_end_is_left_out_with_a_note():
+    assert "Left out 'From'" in read("lat,lon,From,To\n48.87,2.33,08:30,")[1].notes[0]
+
+
+def test_a_skill_is_the_same_however_it_is_typed():
+    rows = clean(with_column("skills", "First aid", "first\xa0 aid.", "ＦＩＲＳＴ ＡＩＤ"))
+    assert set(rows.skills) == {("first aid",)}

@@ -1,6 +1,7 @@
 """A publisher's file of places, with whatever it says about the task at each."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -175,5 +176,7 @@ def too_many(skills: tuple[str, ...]) -> bool:
 
 
 def split_skills(text: str) -> tuple[str, ...]:
-    names = {" ".join(name.lower().split()) for name in re.split("[,;|]", text)}
+    """A task and an invitation must spell a skill alike, however it was typed."""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    names = {" ".join(name.split()).rstrip(". ") for name in re.split("[,;|、]", plain)}
     return tuple(sorted(names - {"", "-", "none"}))

@@ -9,6 +9,7 @@ from itertools import chain, product
 import numpy as np
 
 from assignment.pools import Floats
+from crowdveil.pointfiles.errors import quoted
 from crowdveil.pointfiles.fields import Field
 from crowdveil.pointfiles.numbers import LONGEST, CellError
 from crowdveil.pointfiles.records import Records
@@ -58,7 +59,13 @@ def loosely_named_hours(records: Records) -> list[int]:
     if records.answers.get(FROM.name) or records.answers.get(TO.name):
         return []
     found = [pair for pair in product(starts[:5], ends[:5]) if are_clocks(*map(table.sample, pair))]
-    return list(found[0]) if len(found) == 1 else []
+    if len(found) == 1:
+        return list(found[0])
+    for column in starts[:5] + ends[:5]:
+        if are_clocks(table.sample(column)):
+            name = quoted(table.label(column))
+            records.notes.append(f"Left out {name}: a window needs one start and one end.")
+    return []
 
 
 def are_clocks(*columns: Sequence[str]) -> bool:

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from assignment.logs.log import MODES, Draw, Log, LoggedDay, Readings, Rounds, Spells
+from assignment.logs.trials import MOST_EXPLORATION
 from assignment.pools import Floats, Ints, Rules
 from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
 from assignment.weights import version_of
@@ -61,6 +62,7 @@ def _described(day: LoggedDay) -> dict[str, Any]:
         "rules": {name: value for name, value in rules.items() if value != math.inf},
         "decline_rate": day.decline_rate,
         "workers": {
+            "id": day.scenario.worker_ids,
             "mode": [MODES[mode] for mode in day.modes],
             "noise_m": plain(day.scenario.workers.noise_m),
         },
@@ -82,7 +84,7 @@ def read_folder(folder: Path) -> Log:
         files = {
             name: f"{Path(version).name}.safetensors" for name, version in index["weights"].items()
         }
-        policy = str(index["policy"])
+        policy = _name(index, "policy")
     weights = {name: (folder / "weights" / file).read_bytes() for name, file in files.items()}
     return Log([_read_day(folder / day) for day in dates], policy, weights)
 
@@ -111,19 +113,23 @@ def _read_day(folder: Path) -> LoggedDay:
             day[part] for part in ("draw", "workers", "rounds", "spells", "readings")
         )
         crew, count, taken = len(scenario.workers), len(rounds["at"]), len(readings["task"])
-        workers = replace(scenario.workers, noise_m=_numbers(shifts, "noise_m", crew))
+        # By id, since workers.csv may have been sorted in a spreadsheet.
+        listed = _rows(shifts["id"], scenario.worker_ids, "workers.csv")
+        if sorted(listed.tolist()) != list(range(crew)):
+            raise ValueError("it does not list each worker of workers.csv once")
+        order = listed.argsort()
+        workers = replace(scenario.workers, noise_m=_numbers(shifts, "noise_m", crew)[order])
         workers.check()
-        rows = {name: row for row, name in enumerate(scenario.task_ids)}
         return LoggedDay(
             folder.name,
             Draw(
-                str(draw["policy"]),
+                _name(draw, "policy"),
                 int(draw["trial"]),
-                float(draw["exploration"]),
+                _up_to(draw, "exploration", MOST_EXPLORATION),
                 int(draw["seed"]),
             ),
             replace(scenario, workers=workers, rules=Rules(**day["rules"])),
-            _modes(shifts, crew),
+            _modes(shifts, crew)[order],
             Rounds(
                 _numbers(rounds, "at", count),
                 _numbers(rounds, "observation", count, len(OBSERVATIONS)),
@@ -134,12 +140,31 @@ def _read_day(folder: Path) -> LoggedDay:
                 *(_numbers(spells, name, len(spells["start"])) for name in ("start", "welfare"))
             ),
             Readings(
-                np.array([rows[name] for name in readings["task"]], np.int64),
+                _rows(readings["task"], scenario.task_ids, "tasks.csv"),
                 _modes(readings, taken),
                 _numbers(readings, "form_seconds", taken),
             ),
-            float(day["decline_rate"]),
+            _up_to(day, "decline_rate", 1),
         )
+
+
+def _name(table: dict[str, Any], name: str) -> str:
+    if not (isinstance(table[name], str) and table[name]):
+        raise ValueError(f"{name} is not a name")
+    return table[name]
+
+
+def _up_to(table: dict[str, Any], name: str, most: float) -> float:
+    if not 0 <= (value := float(table[name])) <= most:
+        raise ValueError(f"{name} is not from 0 to {most:g}")
+    return value
+
+
+def _rows(names: list[str], ids: list[str], file: str) -> Ints:
+    rows = {name: row for row, name in enumerate(ids)}
+    if missing := [name for name in names if name not in rows]:
+        raise ValueError(f"it names {missing[0]!r}, which is not in {file}")
+    return np.array([rows[name] for name in names], np.int64)
 
 
 def _numbers(table: dict[str, Any], name: str, *shape: int) -> Floats:
