@@ -2,7 +2,6 @@
 
 import numpy as np
 from django.http import StreamingHttpResponse
-from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -11,7 +10,6 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from crowdveil.campaigns.api.base import CampaignFile, CampaignView
-from crowdveil.campaigns.links import public_link
 from crowdveil.campaigns.results.exports import CONTENT_TYPES, TABLES, export
 from crowdveil.campaigns.results.findings import ResultsQuerySerializer, figures, find
 from crowdveil.campaigns.results.statistics import Groups
@@ -158,8 +156,4 @@ class ExportView(CampaignFile):
         self, request: Request, campaign_id: int, table: str, suffix: str
     ) -> StreamingHttpResponse:
         """Every reading, or the values by site or by task that the query chooses."""
-
-        def photo_link(photo: int) -> str:
-            return public_link(request, reverse("publisher:photo", args=[campaign_id, photo]))
-
-        return export(self.campaign, table, suffix, request.query_params, photo_link)
+        return export(request, self.campaign, table, suffix, "publisher:photo")

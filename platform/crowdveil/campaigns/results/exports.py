@@ -9,13 +9,15 @@ from itertools import islice
 from typing import Any
 
 from django.db.models import Max
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
+from django.urls import reverse
 from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from crowdveil.campaigns.columns import Epoch, Text
+from crowdveil.campaigns.downloads import file_name
+from crowdveil.campaigns.links import public_link
 from crowdveil.campaigns.models import Campaign, Photo
-from crowdveil.campaigns.results.findings import BATCH, SITE_COLUMNS, TASK_COLUMNS, find
+from crowdveil.campaigns.results.findings import BATCH, SITE_COLUMNS, TASK_COLUMNS, described, find
 from crowdveil.campaigns.results.measures import Question, questions_of
 from crowdveil.pointfiles.writing import spreadsheet_csv
 from crowdveil.problems import Code, Problem
@@ -39,18 +41,21 @@ PhotoLink = Callable[[int], str]
 
 
 def export(
-    campaign: Campaign, table: str, suffix: str, query: Mapping[str, Any], photo_link: PhotoLink
+    request: HttpRequest, campaign: Campaign, table: str, suffix: str, photo_route: str
 ) -> StreamingHttpResponse:
-    """`query` chooses the values of sites and tasks. Readings are always all there."""
+    """The query chooses the values of sites and tasks. Readings are always all there."""
     if table not in TABLES or suffix not in CONTENT_TYPES:
         raise Problem(Code.NOT_FOUND, "Export readings, sites or tasks, as csv or geojson.")
     if table == "readings":
-        header, rows = reading_table(campaign, photo_link)
+        # Worked out once, since reversing an address takes longer than writing a whole row.
+        example = public_link(request, reverse(photo_route, args=[campaign.pk, 0]))
+        before, _, after = example.rpartition("0")
+        header, rows = reading_table(campaign, lambda photo: f"{before}{photo}{after}")
     else:
-        header, rows = value_table(campaign, table, query)
+        header, rows = value_table(campaign, table, request.GET)
     header, rows = with_local_times(campaign, header, rows)
     write = spreadsheet_csv if suffix == "csv" else geojson
-    filename = f"{slugify(campaign.name, allow_unicode=True)[:60] or 'campaign'}-{table}.{suffix}"
+    filename = file_name(campaign, f"{table}.{suffix}")
     return StreamingHttpResponse(
         write(header, rows),
         content_type=CONTENT_TYPES[suffix],
@@ -58,13 +63,17 @@ def export(
     )
 
 
+def in_seconds(columns: dict[str, str]) -> dict[str, Any]:
+    return {name: Epoch(path) if name in TIMES else path for name, path in columns.items()}
+
+
 def value_table(campaign: Campaign, table: str, query: Mapping[str, Any]) -> tuple[list[str], Rows]:
     found = find(campaign, query)
     if table == "sites":
         columns, rows = SITE_COLUMNS, found.site_rows(found.by_site)
     else:
-        columns, rows = TASK_COLUMNS, found.task_rows(found.by_task)
-        rows = (row | {end: row[end].timestamp() for end in TIMES[:2]} for row in rows)
+        columns = in_seconds(TASK_COLUMNS)
+        rows = described(found.by_task, campaign.tasks.all(), columns)
     about = {
         "measure": found.measure.label,
         "statistic": found.statistic,
@@ -92,11 +101,8 @@ def reading_rows(
     campaign: Campaign, questions: list[Question], photo_link: PhotoLink, newest: int
 ) -> Rows:
     """Batch by batch, so that no cursor stays open while a slow download goes on."""
-    paths = [Epoch(path) if name in TIMES else path for name, path in READING_COLUMNS.items()]
-    readings, last = (
-        campaign.readings.values_list(*paths, "form", Text("answers"), Text("labels")),
-        0,
-    )
+    paths, last = in_seconds(READING_COLUMNS).values(), 0
+    readings = campaign.readings.values_list(*paths, "form", Text("answers"), Text("labels"))
     asked = [(one.field["key"], one.field["type"] == "photo", set(one.forms)) for one in questions]
     while batch := list(readings.filter(pk__gt=last, pk__lte=newest).order_by("pk")[:BATCH]):
         first, last = batch[0][0], batch[-1][0]

@@ -157,7 +157,7 @@ def figures(groups: Groups) -> Iterator[dict[str, Any]]:
 
 
 def described(
-    groups: Groups, rows: QuerySet[Any], columns: dict[str, str]
+    groups: Groups, rows: QuerySet[Any], columns: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
     """Each group's figures, after the columns of its site or task."""
     for start in range(0, len(groups), BATCH):

@@ -8,10 +8,8 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from crowdveil.campaigns.dashboard.access import campaign_page
-from crowdveil.campaigns.links import public_link
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.results.drawing import formatter, map_data, time_chart
 from crowdveil.campaigns.results.exports import export
@@ -88,10 +86,7 @@ def table(request: HttpRequest, found: Findings, by_task: bool) -> dict[str, Any
 
 @campaign_page(Role.VIEWER)
 def download(request: HttpRequest, campaign: Campaign, table: str, suffix: str) -> HttpResponseBase:
-    def photo_link(photo: int) -> str:
-        return public_link(request, reverse("dashboard:photo", args=[campaign.pk, photo]))
-
     try:
-        return export(campaign, table, suffix, request.GET, photo_link)
+        return export(request, campaign, table, suffix, "dashboard:photo")
     except Problem as problem:
         raise Http404(problem.detail) from None
