@@ -56,7 +56,7 @@ def replay(
     size = int(len(logged) * crew + picking.random())
     rows = np.resize(picking.permutation(len(logged)), size if len(logged) else 0)
     seen = logged[rows]
-    true = true_starts(seen, placing)
+    true = true_starts(logged[rows], placing)  # a copy, as bookings are written into `seen`
     if privacy:
         seen = as_checked_in(true, privacy, noising)
 

@@ -14,15 +14,16 @@ from assignment.logs.question import Question
 from assignment.logs.replay import MEASURES, replay
 from assignment.logs.support import Evidence, evidence_in
 from assignment.logs.traces import Factored, linear_invariance, plain_replay
-from assignment.pools import Floats
+from assignment.pools import Floats, Ints
 
 DRAWS = 4  # of all that is sampled, for each day
+ALIKE = 0.2  # durations whose logarithms differ by less
 MODELLED = (
     "True starting points are unknown, so they are sampled around the noisy ones.",
     "Simulated workers take any offer that pays and that they can reach, less the day's logged "
     "share of offers let go.",
     "A stop lasts its planned duration, or as long as its form was open if that is longer. A task "
-    "with no reading takes the difficulty of a logged one.",
+    "with no reading takes the difficulty of a logged one of about its length.",
     "Each day starts from the tasks and the budget that it really had, with a round every five "
     "minutes.",
 )
@@ -121,9 +122,21 @@ def form_times(evidence: Evidence, fit: Factored, day: int, rng: np.random.Gener
     tasks, own = evidence.days[day].scenario.tasks, evidence.day == day
     counts = np.bincount(evidence.task[own], minlength=len(tasks))
     found = np.bincount(evidence.task[own], fit.latent[own], len(tasks)) / np.maximum(1, counts)
-    latent = np.where(counts > 0, found, rng.choice(fit.latent, len(tasks)))
-    ratio = np.exp(latent[:, None] + fit.factor[evidence.class_of])
-    return np.maximum(1, tasks.duration)[:, None] * ratio
+    planned, logged = np.log(np.maximum(1, tasks.duration)), evidence.traces.features[:, 0]
+    donor = drawn_near(planned, logged, rng)
+    # A short task's overrun, as a multiple of its duration, says nothing of a long task's.
+    borrowed = fit.latent[donor] + np.minimum(planned, logged[donor])
+    seconds = np.where(counts > 0, found + planned, borrowed)
+    return np.exp(seconds[:, None] + fit.factor[evidence.class_of])
+
+
+def drawn_near(wanted: Floats, known: Floats, rng: np.random.Generator) -> Ints:
+    """For each wanted logarithm, the index of a known one from about the nearest to it."""
+    order = np.argsort(known)
+    known = known[order]
+    nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, wanted)]
+    first, last = np.searchsorted(known, [nearest - ALIKE, nearest + ALIKE])
+    return order[rng.integers(first, last)]
 
 
 def outcome(measure: str, logged: Floats, changed: Floats) -> Outcome:

@@ -4,13 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from assignment.cities import synthetic_day
 from assignment.geo import distance_km
 from assignment.logs import what_if as asking
 from assignment.logs.causalsim import Settings
-from assignment.logs.log import Log, Readings, UnsupportedError
+from assignment.logs.log import Draw, Log, Readings, UnsupportedError
 from assignment.logs.question import Question
+from assignment.logs.recording import record_day
 from assignment.logs.replay import replay, true_starts
-from assignment.logs.support import evidence_in
+from assignment.logs.support import evidence_in, gathered
+from assignment.logs.traces import plain_replay
 from assignment.logs.trials import draw_for
 from assignment.policies import load_policy
 from tests.logs.trial_logs import BIKE_FACTOR, favouring_log
@@ -78,6 +81,26 @@ def test_replays_are_paired_and_feel_form_times_and_privacy():
     assert welfare() == welfare()
     assert welfare(form_seconds=np.full((len(day.scenario.tasks), 3), 3600.0)) < welfare() / 2
     assert welfare(privacy="strong") < welfare(privacy="off")
+
+
+def test_asking_for_the_logged_privacy_level_changes_nothing():
+    day, planner = synthetic_day(1, 120, 6), load_policy("planner")
+    logged = record_day(day, planner, Draw("planner", 1, 0, 0), date="2030-01-01", privacy="off")
+    asked = replay(logged, planner, 3, privacy="off")
+    assert replay(logged, planner, 3) == pytest.approx(asked, rel=0.01)
+
+
+@pytest.mark.parametrize("short", [0, 60])
+def test_a_short_tasks_overrun_is_not_scaled_up_for_a_long_one(short):
+    days = []
+    for day in favouring_log().days:
+        tasks = replace(day.scenario.tasks, duration=np.resize([short, 1800.0], 50))
+        task, mode = day.readings.task[::2], day.readings.mode[::2]
+        readings = Readings(task, mode, np.full(len(task), 120.0))
+        days.append(replace(day, scenario=replace(day.scenario, tasks=tasks), readings=readings))
+    evidence = gathered(days, ["favour-walk", "favour-bike"])
+    fit = plain_replay(evidence.traces)
+    assert np.allclose(asking.form_times(evidence, fit, 0, np.random.default_rng(0)), 120)
 
 
 def test_true_starts_lie_as_far_off_as_the_noise_puts_them():
