@@ -1,6 +1,7 @@
 """Writes a plan's sites and tasks."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import repeat
@@ -18,6 +19,9 @@ from crowdveil.campaigns.signals import nudge
 # Each batch is its own transaction, so phones and rounds never wait long. If the work is cut
 # short, running it again adds just what is missing.
 BATCH = 5000
+# SQLite keeps no queue: a writer that waits only looks again, at least every 0.1 s. It could miss
+# the moment between two batches for as long as the import runs.
+BATCHES_PER_PAUSE, PAUSE_SECONDS = 4, 0.11
 
 
 def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = int) -> int:
@@ -29,6 +33,8 @@ def store(campaign: Campaign, plan: Plan, progress: Callable[[int], object] = in
         name: plan.amounts(name) for name in ("duration_min", "reward", "priority", "readings")
     }
     for start in range(0, len(keys), BATCH):
+        if connection.vendor == "sqlite" and start and not start % (BATCHES_PER_PAUSE * BATCH):
+            time.sleep(PAUSE_SECONDS)
         batch = keys[start : start + BATCH]
         at, opens, closes = map(list, zip(*map(plan.new_tasks.__getitem__, batch), strict=True))
         site_keys = [plan.site_keys[row] for row in at]
