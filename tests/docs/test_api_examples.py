@@ -49,7 +49,8 @@ def test_from_a_new_campaign_to_its_payout(shell, tmp_path):
     assert (Campaign.objects.get().state, campaign.tasks.count()) == ("live", 2)
     shell(watch)
 
-    make_reading(campaign.tasks.first(), answers={"level": 61.5})
+    set_clock(campaign, (task := campaign.tasks.first()).opens_at)
+    make_reading(task, answers={"level": 61.5})
     shell(review)
     assert '2.50,"GBP"' in shell(pay, PAYOUT=str(campaign.payouts.get().pk))
 
