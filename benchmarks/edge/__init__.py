@@ -1,6 +1,6 @@
 """`crowdveil bench edge`. The timed parts are game, exits and cuts."""
 
-from benchmarks.edge import binary, ddrl, game, split
+from benchmarks.edge import binary, cuts, ddrl, exits, game
 
 PARTS = {
     "game": game.speed,
@@ -8,6 +8,6 @@ PARTS = {
     "d-drl": ddrl.learning,
     "binary": binary.comparison,
     "priority": binary.priority,
-    "exits": split.exits,
-    "cuts": split.cuts,
+    "exits": exits.exits,
+    "cuts": cuts.cuts,
 }

@@ -9,8 +9,8 @@ import safetensors.torch
 import torch
 from scipy import stats
 
-from benchmarks.edge.traces import NETWORKS, bits_per_second
-from benchmarks.harness import Bench, MissingDataError
+from benchmarks.edge.traces import available
+from benchmarks.harness import Bench
 from learning.dqn import DQNSettings
 from offloading.binary import learned, rules
 from offloading.binary.cell import random_slots
@@ -45,12 +45,8 @@ def cases(bench: Bench) -> dict[str, Jobs]:
     rng = np.random.default_rng([bench.seed, 1])  # a stream that no training draws from
     found = {f"{users} users": random_slots(rng, SLOTS, users) for users in (12, *USERS)}
     found |= {f"{ghz} GHz": random_slots(rng, SLOTS, 20, ghz * 1e9) for ghz in GIGAHERTZ}
-    try:
-        for network in NETWORKS:
-            bandwidth = rng.choice(bits_per_second(bench, network), (SLOTS, 12))
-            found[network] = replace(found["12 users"], bandwidth=bandwidth)
-    except MissingDataError as absent:
-        bench.console.print(f"Skipped the traces: {absent} is not there (see --data).")
+    for network, trace in available(bench).items():
+        found[network] = replace(found["12 users"], bandwidth=rng.choice(trace, (SLOTS, 12)))
     return found
 
 

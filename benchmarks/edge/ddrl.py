@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import torch
 
-from benchmarks.edge.traces import NETWORKS, bits_per_second, stretches
-from benchmarks.harness import Bench, MissingDataError
+from benchmarks.edge.traces import available, stretches
+from benchmarks.harness import Bench
 from offloading.columns import Floats
 from offloading.game import ddrl, nash
 from offloading.game.dynamics import deviation_gains
@@ -22,12 +22,8 @@ GAME = Game.of(
 def links(bench: Bench, slots: int) -> dict[str, Floats]:
     """Bandwidths as (slots, runs, users). Traces are scaled to a mean of 1."""
     rng, found = np.random.default_rng(bench.seed), {"fixed": np.ones((slots, RUNS, len(GAME)))}
-    try:
-        for network in NETWORKS:
-            trace = bits_per_second(bench, network)
-            found[network] = stretches(trace / trace.mean(), rng, slots, RUNS, len(GAME))
-    except MissingDataError as absent:
-        bench.console.print(f"Skipped the traces: {absent} is not there (see --data).")
+    for network, trace in available(bench).items():
+        found[network] = stretches(trace / trace.mean(), rng, slots, RUNS, len(GAME))
     return found
 
 

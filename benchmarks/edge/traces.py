@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, MissingDataError
 from offloading.columns import Floats
 
 NETWORKS = {"Norway 3G": "norway_3g", "Belgium 4G": "belgium_4g"}
@@ -14,6 +14,15 @@ NETWORKS = {"Norway 3G": "norway_3g", "Belgium 4G": "belgium_4g"}
 def bits_per_second(bench: Bench, network: str) -> Floats:
     """All of a network's traces, end to end, with their outages."""
     return read_traces(bench.need(f"data/bandwidth/{NETWORKS[network]}"))
+
+
+def available(bench: Bench) -> dict[str, Floats]:
+    """By network, for parts that have something to show without them too."""
+    try:
+        return {network: bits_per_second(bench, network) for network in NETWORKS}
+    except MissingDataError as absent:
+        bench.console.print(f"Skipped the traces: {absent} is not there (see --data).")
+        return {}
 
 
 @cache

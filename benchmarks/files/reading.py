@@ -25,9 +25,9 @@ GOWALLA_ROWS = 6_400_000
 Places = list[tuple[str, float, float]]
 
 
-def places(seed: int) -> Places:
+def places(seed: int, count: int = ROWS) -> Places:
     near = Random(seed).gauss
-    return [(f"Street {n}", round(near(48, 0.1), 6), round(near(9, 0.1), 6)) for n in range(ROWS)]
+    return [(f"Street {n}", round(near(48, 0.1), 6), round(near(9, 0.1), 6)) for n in range(count)]
 
 
 def as_csv(rows: Places) -> bytes:

@@ -5,8 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
+from offloading.columns import Bools, Floats
 
 COMBINATIONS = 2000  # of thresholds, tried in all
 # The loss on validation data must clear the limit by this many standard errors, so that the limit

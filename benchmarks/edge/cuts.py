@@ -1,92 +1,23 @@
-"""Early exits and cuts on CIFAR-10, one photo at a time on one thread, as a phone runs them."""
+"""The cut that is chosen for a bandwidth, against the best one measured."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
+from benchmarks.edge.cifar import cifar, timed, trained
 from benchmarks.edge.traces import NETWORKS, bits_per_second
 from benchmarks.harness import Bench
 from offloading.columns import Floats
 from offloading.split import wire
-from offloading.split.card import Card
 from offloading.split.cuts import Stages, best_cut
 from offloading.split.latency import LatencyModel, calibrate, per_stage, profile
-from offloading.split.model import load_model, train_model
 from offloading.split.network import Answer, ExitNetwork, photo_blocks
-from offloading.split.photos import LabelledPhotos
-
-Result = TypeVar("Result")
 
 SLOWDOWNS = (10, 30, 100)  # no phone is measured: one is this machine, so many times slower
 ROUND_TRIP = 0.005
 PERCENTILES = range(5, 100, 5)
-
-
-def cifar(bench: Bench, part: str) -> LabelledPhotos:
-    arrays = np.load(bench.need(f"data/cifar10/cifar10_{part}.npz"))
-    pixels = np.ascontiguousarray(arrays["x"].transpose(0, 3, 1, 2))
-    return LabelledPhotos(pixels, arrays["y"].astype(np.int64), arrays["classes"].tolist())
-
-
-def trained(bench: Bench) -> tuple[ExitNetwork, Card]:
-    torch.set_num_threads(1)
-    path = bench.out / f"exits-{bench.seed}.safetensors"
-    if path.exists():
-        bench.console.print(f"\nUsing {path}. Delete it to train again.")
-    else:
-        progress = partial(bench.progress, label="Training")
-        model = train_model(cifar(bench, "train"), seed=bench.seed, progress=progress)
-        bench.out.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(model)
-    return load_model(path.read_bytes())
-
-
-def timed(work: Callable[..., Result], *arguments: object) -> tuple[float, Result]:
-    started = time.thread_time()
-    result = work(*arguments)
-    return time.thread_time() - started, result
-
-
-@torch.inference_mode()
-def without_exits(network: ExitNetwork, stages: int, photo: NDArray) -> Answer:
-    """The backbone alone, which pays for no early head and no entropy."""
-    activations = torch.from_numpy(photo[None].astype(np.float32))
-    for stage in range(stages):
-        activations = network.blocks[stage](activations)
-    return Answer(int(network.heads[stages - 1](activations).argmax()), stages - 1)
-
-
-def exits(bench: Bench) -> None:
-    (network, _), test = trained(bench), cifar(bench, "test")
-    stages = len(network.blocks)
-    ways: dict[str, Callable[[NDArray], Answer]] = {
-        f"Always to stage {depth}": partial(without_exits, network, depth)
-        for depth in range(1, stages + 1)
-    } | {"Early exits": network.finish}
-    results: dict[str, list[tuple[float, Answer]]] = {name: [] for name in ways}
-    # In turns, so that a change in the machine's speed falls on every way alike.
-    for photos in bench.progress(np.array_split(test.pixels, 30), "Classifying"):
-        for name, way in ways.items():
-            results[name] += [timed(way, photo) for photo in photos]
-
-    rows, accuracy, seconds = [], [], []
-    for name, outcomes in results.items():
-        accuracy.append(np.mean([answer.label for _, answer in outcomes] == test.labels))
-        seconds.append(float(np.mean([spent for spent, _ in outcomes])))
-        left = np.bincount([answer.exit for _, answer in outcomes], minlength=stages)
-        shares = " / ".join(f"{count / len(outcomes):.0%}" for count in left)
-        rows.append([name, f"{accuracy[-1]:.1%}", f"{seconds[-1] * 1e3:.2f} ms", shares])
-    header = ["Network", "Accuracy", "CPU time a photo", "Answered at each stage"]
-    bench.table(f"{len(test.labels):,} test photos", header, rows)
-    lost, faster = 100 * (accuracy[-2] - accuracy[-1]), seconds[-2] / seconds[-1]
-    bench.target("Early exits lose at most 1 point", f"{lost:.2f}", lost <= 1)
-    bench.target("and cut compute time by 1.5×", f"{faster:.2f}×", faster >= 1.5)
 
 
 @dataclass

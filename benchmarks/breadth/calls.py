@@ -1,0 +1,250 @@
+"""What is asked of the server, beyond a plain GET of each address."""
+
+import base64
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from io import BytesIO
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.http import urlsafe_base64_encode
+from PIL import Image
+
+from assignment.weights import shipped_weights
+from benchmarks import crowds
+from benchmarks.breadth.campaign import Running
+from benchmarks.files.reading import as_csv, places
+from crowdveil.campaigns import jobs, joining, review
+from crowdveil.campaigns.configuration import create_campaign
+from crowdveil.campaigns.importing import services
+from crowdveil.campaigns.models import Campaign
+from crowdveil.demo.scenes import LABELS, MODEL
+from crowdveil.dispatch import offers
+from crowdveil.dispatch.logs.trials import start_trial
+from crowdveil.edge import slots
+from crowdveil.edge.models import EdgeJob
+from crowdveil.tokens import digest, new_code, new_token
+from offloading.split import wire
+from offloading.split.card import version_of
+
+PASSWORD = "a benchmark's password"
+IMPORTED_ROWS = 5000  # at a scale of one
+BULK_SECONDS = 10  # for what reads or changes everything; all else gets one second
+EXPORT_MEGABYTES = 20
+
+
+@dataclass
+class Call:
+    """Its request is a method and an address, in which `{name}` stands for one of `ids_in`."""
+
+    request: str
+    body: Any = None
+    note: str = ""
+    before: Callable[[], object] = lambda: None  # not timed
+    then: Callable[[], object] = lambda: None  # timed too: what a Celery worker does about it
+    most_seconds: float = 1
+    most_megabytes: float = math.inf
+    options: dict[str, Any] = field(default_factory=dict)  # for the test client
+
+
+def bulk(request: str, body: Any = None, note: str = "", **more: Any) -> Call:
+    return Call(request, body, note, most_seconds=BULK_SECONDS, **more)
+
+
+def sites_file(running: Running) -> SimpleUploadedFile:
+    return SimpleUploadedFile("sites.csv", as_csv(places(1, IMPORTED_ROWS * running.scale)))
+
+
+def ids_in(running: Running, owner: User) -> dict[str, Any]:
+    """A value for each argument of an address. Makes the rows that a campaign has few of."""
+    campaign, token = running.campaign, new_token()
+    colleague = campaign.colleague_invitations.create(
+        email="a@example.org",
+        role="viewer",
+        digest=digest(token),
+        expires_at=campaign.now() + timedelta(days=1),
+    )
+    member = User.objects.create(username=f"viewer-{campaign.pk}")
+    refusal = {"refusal": {"why": "Too few logs.", "remedy": "Wait."}}
+    return {
+        "api": f"/api/v1/campaigns/{campaign.pk}",
+        "page": f"/campaigns/{campaign.pk}",
+        "phone": "/api/v1/phone",
+        "edge_job": f"/api/v1/phone/edge/jobs/{running.reading.uuid}/view",
+        "campaign_id": campaign.pk,
+        "draft_id": create_campaign(owner=owner, settings={"name": "Draft"}).pk,
+        "task_id": running.offer.task_id,
+        "site_id": campaign.sites.filter(impossible=True).earliest("pk").pk,
+        "offer_id": running.offer.pk,
+        "reading_id": running.reading.pk,
+        "new_uuid": uuid4(),
+        "photo_id": running.reading.photos.get().pk,
+        "payout_id": campaign.payouts.get().pk,
+        "invitation_id": joining.unused_invitations(campaign)[0].pk,
+        "member_id": campaign.memberships.create(user=member, role="viewer").pk,
+        "colleague_id": colleague.pk,
+        "study_id": campaign.jobs.create(kind="what-if", state="done", result=refusal).pk,
+        "job_id": services.upload(campaign=campaign, user=owner, file=sites_file(running)).pk,
+        "token": token,
+        "reset": f"{urlsafe_base64_encode(b'%d' % member.pk)}/"
+        + default_token_generator.make_token(member),
+        "version": 1,
+        "model": version_of(MODEL.read_bytes()),
+        "name": "main.js",
+    }
+
+
+def on_pages(running: Running, owner: User) -> Iterator[Call]:
+    everything = {"all_up_to": 2**31}
+    yield Call("GET /healthz")
+    yield Call("GET /readyz")
+    yield Call("GET /metrics", options={"headers": {"authorization": "Bearer benchmark"}})
+    yield Call("POST /account/login/", {"username": owner.username, "password": PASSWORD})
+    yield Call("POST /account/logout/")
+    yield Call("GET /account/reset/{reset}/", options={"follow": True})
+    yield Call("GET {page}/live/update/", note="the map")
+    yield Call("GET {page}/live/update/?layout={layout}", note="a refresh")
+    yield Call("GET {page}/tasks/?search=Point+77")
+    yield Call("GET {page}/tasks/?page=100")
+    yield Call("GET {page}/review/?flagged=true")
+    yield Call("GET {page}/results/?site={site_id}")
+    yield bulk("GET {page}/add-tasks/{job_id}/", note="a preview")
+    yield bulk("GET {page}/results/readings.csv", most_megabytes=EXPORT_MEGABYTES)
+    yield Call("POST {page}/team/{member_id}/", {"role": "reviewer"})
+    yield Call("POST {page}/add-tasks/", {"file": sites_file(running)})
+    yield bulk("POST {page}/review/", everything | {"reject": ""}, "reject all")
+    yield bulk("POST {page}/tasks/", everything | {"action": "cancel"}, "cancel all")
+
+
+def by_publishers(running: Running, owner: User) -> Iterator[Call]:
+    campaign, scale = running.campaign, running.scale
+    files, binary = {"format": "multipart"}, {"content_type": "application/octet-stream"}
+    points = [{"lat": lat, "lon": lon} for _, lat, lon in places(2, 500 * scale)]
+    side = 0.03 * math.sqrt(scale)
+    area = [
+        {"lat": 45 + side * y, "lon": 7 + side * x} for y, x in ((0, 0), (0, 1), (1, 1), (1, 0))
+    ]
+    weights = SimpleUploadedFile("ppo.safetensors", shipped_weights("ppo"))
+    confirmed = services.upload(campaign=campaign, user=owner, file=sites_file(running)).pk
+
+    def trial() -> None:
+        start_trial(campaign=campaign, policies=["greedy", "ppo"], exploration=0)
+
+    def owe() -> None:
+        review.approve_readings(campaign=campaign, readings=campaign.readings.all())
+
+    def switched() -> None:
+        Campaign.objects.filter(pk=campaign.pk).update(previous_policy="greedy")
+
+    def keep_the_file() -> None:  # which no rollback would bring back
+        campaign.jobs.update(file="")
+
+    yield Call("POST /api/v1/campaigns", {"name": "New"})
+    yield Call("DELETE /api/v1/campaigns/{draft_id}")
+    yield Call("PATCH {api}", {"budget": "9000000"}, "the budget")
+    yield bulk("PATCH {api}", {"state": "paused"}, "pause")
+    yield bulk("PATCH {api}", {"state": "closed"}, "close")
+    yield Call("PUT {api}/form", {"fields": crowds.FORM[:1]})
+    for rows in ("tasks", "sites", "readings", "rounds"):
+        yield Call(f"GET {{api}}/{rows}?limit=1000")
+    reprice = {"action": "reprice", "reward": "7.00", "where": {}}
+    yield bulk("POST {api}/tasks/changes", reprice, "reprice all")
+    yield Call("POST {api}/sites/{site_id}/reopen")
+    yield bulk("POST {api}/tasks/bulk", {"tasks": points})
+    yield bulk("POST {api}/tasks/grid", {"area": area, "spacing_m": 50})
+    yield bulk("POST {api}/imports", {"file": sites_file(running)}, options=files)
+    yield bulk("GET {api}/imports/{job_id}")
+    yield bulk("PATCH {api}/imports/{job_id}", {"defaults": {"reward": "3.50"}})
+    yield bulk(
+        f"POST {{api}}/imports/{confirmed}/confirm",
+        note="until it is stored",
+        then=lambda: jobs.attempt(confirmed),
+    )
+    yield Call("DELETE {api}/imports/{job_id}", before=keep_the_file)
+    yield bulk("POST {api}/readings/review", {"verdict": "approve", "where": {}}, "approve all")
+    yield Call("POST {api}/readings/{reading_id}/block")
+    yield bulk("GET {api}/results/sites")  # 10,000 at a time
+    yield bulk("GET {api}/results/tasks")
+    yield bulk("POST {api}/payouts", before=owe)
+    yield bulk("GET {api}/exports/readings.geojson", most_megabytes=EXPORT_MEGABYTES)
+    yield bulk("GET {api}/exports/sites.csv")
+    yield bulk("GET {api}/exports/tasks.csv")
+    yield Call("POST {api}/join-link")
+    yield Call("DELETE {api}/join-link")
+    yield Call("POST {api}/invitations", {"count": 100})
+    yield Call("DELETE {api}/invitations/{invitation_id}")
+    yield Call("PUT {api}/members/{member_id}", {"role": "reviewer"})
+    yield Call("DELETE {api}/members/{member_id}")
+    yield Call("POST {api}/colleagues", {"email": "b@example.org", "role": "viewer"})
+    yield Call("DELETE {api}/colleagues/{colleague_id}")
+    yield Call("PUT {api}/policy", {"name": "greedy"})
+    yield Call("POST {api}/policy/back", before=switched)
+    yield Call("POST {api}/policy/versions", {"file": weights}, options=files)
+    yield Call("PUT {api}/trial", {"policies": ["greedy", "ppo"]})
+    yield Call("GET {api}/trial", before=trial)
+    yield Call("DELETE {api}/trial", before=trial)
+    yield Call("POST {api}/studies/what-if", {"crew": 1.5})
+    yield Call("POST {api}/studies/improve")
+    yield Call("DELETE {api}/studies/{study_id}")
+    yield Call("PUT {api}/edge", {"capacity": 500, "solver": "greedy"})
+    yield Call("DELETE {api}/edge")
+    yield Call("PUT {api}/edge/model", MODEL.read_bytes(), options=binary)
+    yield Call("DELETE {api}/edge/model")
+
+
+def camera_photo(scale: int) -> bytes:
+    """As large, at the large scale, as a camera's own."""
+    side, file = round(800 * math.sqrt(scale)), BytesIO()
+    grain = np.random.default_rng(0).integers(256, size=(side // 8, side // 8, 3), dtype=np.uint8)
+    Image.fromarray(grain).resize((side, side * 3 // 4)).save(file, "JPEG")
+    return file.getvalue()
+
+
+def by_phones(running: Running, owner: User) -> Iterator[Call]:
+    campaign, offer, recovery = running.campaign, running.offer, new_code(20)
+    code = {"code": joining.unused_invitations(campaign)[0].code}
+    point = {"lat_e3": 45_000, "lon_e3": 7000, "privacy": "standard"}
+    shift = {"point": point, "mode": "bike", "until": campaign.now() + timedelta(hours=2)}
+    reading = {"offer": offer.pk, "form_version": 1, "answers": {"level": 61.5}}
+    photo = {"photos": {"view": base64.b64encode(camera_photo(running.scale)).decode()}}
+    job: dict[str, Any] = {"size": 4000, "bandwidth_kbps": 4096, "local_ms": 1024}
+    label = {"version": version_of(MODEL.read_bytes()), "label": LABELS[0], "exit": 0}
+
+    def accept() -> None:
+        offers.accept(worker=offer.worker, offer_id=offer.pk)
+
+    def know_the_code() -> None:
+        campaign.workers.filter(pk=offer.worker_id).update(recovery_digest=digest(recovery))
+
+    def get_a_share() -> None:
+        slots.post_job(node=campaign.edge_node, reading=running.reading, field="view", **job)
+        EdgeJob.objects.filter(reading=running.reading).update(state="decided", allowance=4000)
+
+    secrets = {"token": new_token(), "recovery_code": recovery}
+    yield Call("POST {phone}/invitation", code)
+    yield Call("POST {phone}/join", code | secrets)
+    yield Call("POST {phone}/recover", secrets, before=know_the_code)
+    yield Call("POST {phone}/account/skills", code)
+    yield Call("DELETE {phone}/account")
+    yield Call("PUT {phone}/shift", shift)
+    yield Call("DELETE {phone}/shift")
+    yield Call("POST {phone}/offers/{offer_id}/accept")
+    yield Call("POST {phone}/offers/{offer_id}/decline")
+    yield Call("POST {phone}/offers/{offer_id}/impossible", {"note": "Locked"}, before=accept)
+    yield Call("PUT {phone}/readings/{new_uuid}", reading, before=accept)
+    yield Call("PUT {phone}/readings/{new_uuid}", reading | photo, "with a photo", accept)
+    yield Call("PUT {edge_job}", job)
+    yield Call("GET {edge_job}", before=get_a_share)
+    yield Call("PUT {edge_job}/label", label)
+    yield Call(
+        "PUT {edge_job}/activations?version={model}&cut=0",
+        wire.pack(np.zeros((3, 32, 32), np.uint8)),
+        before=get_a_share,
+        options={"content_type": "application/octet-stream"},
+    )

@@ -1,0 +1,111 @@
+"""The entry points that the docs give to programs, other than those that talk to a server."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.breadth import costs
+from benchmarks.breadth.costs import SCALES, SMALL
+from benchmarks.breadth.report import Timed, report
+from benchmarks.harness import Bench
+
+Cases = Iterator[tuple[str, Callable[[], object]]]
+PAPERS_BASELINES = ("aco", "ddqn")  # there to be compared with, in `bench paper`
+USERS = {"best-response": 500, "exact": 0.8}  # at a scale of one, to keep within their limits
+
+
+def assigning(rng: np.random.Generator, scale: int) -> Cases:
+    from assignment.cities import synthetic_day
+    from assignment.policies import load_policy, policy_names
+    from assignment.score import score
+    from assignment.simulator import simulate
+
+    seed, tasks = int(rng.integers(2**31)), 100 * scale
+    yield f"`synthetic_day`: {5000 * scale:,} tasks", partial(synthetic_day, seed, 5000 * scale, 99)
+    day = synthetic_day(seed, tasks, 6 * scale)
+    for name in (name for name in policy_names() if name not in PAPERS_BASELINES):
+        yield (
+            f"`simulate` and `score`, {name}: {tasks:,} tasks",
+            partial(lambda policy: score(day, simulate(day, policy).visits), load_policy(name)),
+        )
+
+
+def noise(rng: np.random.Generator, scale: int) -> Cases:
+    from privacy import audit, perturb
+
+    draws = 1000 * scale
+    yield f"`perturb`: {draws:,} draws", lambda: [perturb(45, 7) for _ in range(draws)]
+    if scale == SMALL:
+        return
+    points = [audit.sample(position, rng) for position in (audit.POSITION, audit.NEIGHBOUR)]
+    yield "`audit`, whose size is fixed", partial(audit.audit, *points)
+
+
+def solvers(rng: np.random.Generator, scale: int) -> Cases:
+    from benchmarks.edge.game import random_game
+    from offloading.binary.cell import random_slots
+    from offloading.solvers import BINARY, GAME
+
+    for name in sorted(GAME.built_in.keys() - {"d-drl"}):  # it trains for minutes, in `bench edge`
+        game = random_game(rng, round(USERS.get(name, 50_000) * scale), spread=1.2)
+        yield f"`{name}`: {len(game):,} users", partial(GAME.solve, name, game)
+    for name in BINARY.built_in:
+        jobs = random_slots(rng, 1, round(USERS.get(name, 25) * scale))[0]
+        yield f"`{name}`: {len(jobs):,} jobs", partial(BINARY.solve, name, jobs)
+
+
+def split_inference(rng: np.random.Generator, scale: int) -> Cases:
+    from offloading.split import cuts, latency, thresholds, training, wire
+    from offloading.split.network import ExitNetwork, photo_blocks
+
+    count, network = 25 * scale, ExitNetwork(photo_blocks(8), (3, 32, 32), 10)
+    photos, labels = rng.integers(256, size=(count, 3, 32, 32)), rng.integers(10, size=count)
+    judged = rng.random((3, 20 * count)), rng.random((3, 20 * count)) < 0.8
+    stages = cuts.Stages([0.1] * 3, [0.001] * 3, [3072, 2560, 2048], [1, 0.4, 0.2])
+
+    def split(photo: np.ndarray) -> object:
+        activations = network.run(photo, stop=1)
+        assert isinstance(activations, np.ndarray)
+        return network.finish(wire.unpack(wire.pack(activations), network.shapes[1]), 1)
+
+    yield (
+        f"`train_jointly`: {count:,} photos, one epoch",
+        partial(training.train_jointly, network, photos, labels, training.Training(epochs=1)),
+    )
+    yield f"`judge_heads`: {count:,} photos", partial(training.judge_heads, network, photos, labels)
+    yield (
+        f"`choose_thresholds`: {20 * count:,} photos",
+        partial(thresholds.choose_thresholds, *judged, np.ones(3), 0.01),
+    )
+    yield "`calibrate`", partial(latency.calibrate, network)
+    yield f"`run`, `pack`, `unpack`, `finish`: {count:,} photos", lambda: list(map(split, photos))
+    yield (
+        f"`best_exit` and `best_cut`: {count:,} links",
+        lambda: [cuts.best_exit(stages, [0.7, 0.8, 0.9], 0.2, 100 * n) for n in range(count)],
+    )
+
+
+PACKAGES = {
+    "assignment": assigning,
+    "privacy": noise,
+    "offloading.solvers": solvers,
+    "offloading.split": split_inference,
+}
+
+
+def library(bench: Bench) -> None:
+    rng, timed = np.random.default_rng(bench.seed), []
+    for package, cases in bench.progress(list(PACKAGES.items()), "Libraries"):
+        for _, call in cases(rng, SMALL):  # imports and compiling are not what is measured
+            call()
+        small, large = (
+            [(feature, costs.of_call(call)) for feature, call in cases(rng, scale)]
+            for scale in SCALES
+        )
+        small += large[len(small) :]
+        timed += [
+            Timed(f"`{package}`", feature, before, after)
+            for (_, before), (feature, after) in zip(small, large, strict=True)
+        ]
+    report(bench, "Libraries", timed, shown=2)
