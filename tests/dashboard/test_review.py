@@ -105,3 +105,10 @@ def test_the_payout_file_has_one_row_for_each_claim_code_and_pays_once(owner, ca
     assert "Nothing is owed" in owner.press("money").text
     totals = owner.api("get", "ledger").json()
     assert (totals["reserved"], totals["owed"], totals["paid_out"]) == ("5.00", "0.00", "5.30")
+
+
+def test_a_label_is_shown_though_its_photo_stayed_on_the_phone(owner, campaign):
+    photo = next(field for field in campaign.current_form().fields if field["type"] == "photo")
+    make_reading(make_task(campaign))
+    campaign.readings.update(labels={photo["key"]: "pothole"})
+    assert "pothole" in owner.see("review").text

@@ -93,7 +93,7 @@ def _answers(reading: Reading, flags: list[Flag]) -> list[Answer]:
     return [
         Answer(field["label"], _text(reading, field), flagged.get(key), photos.get(key))
         for field in reading.form.fields
-        if reading.answers.get(key := field["key"]) is not None or key in photos
+        if reading.answers.get(key := field["key"]) is not None or key in photos | reading.labels
     ]
 
 

@@ -46,6 +46,7 @@ def workers(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     if form.is_valid():
         with reporting(request, form):
             joining.invite_workers(campaign=campaign, **form.cleaned_data)
+            messages.success(request, "The invitations are made, and listed below.")
             return redirect(request.path)
     code = joining.public_code(campaign)
     link = code and public_link(request, code.path)
