@@ -20,7 +20,7 @@ from crowdveil.dispatch.rounds import run_round
 from crowdveil.edge import inference, nodes
 from crowdveil.edge.models import EdgeJob
 
-SITES, WORKERS, ROUNDS_A_DAY = 1500, 300, 72  # at a scale of one
+SITES, WORKERS, ROUNDS_A_DAY = 1250, 250, 72  # at a scale of one
 PAST_DAYS, CITY_KM, READINGS_A_PHOTO = 3, 6, 10
 
 

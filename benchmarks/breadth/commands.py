@@ -6,12 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.breadth import costs
-from benchmarks.breadth.costs import LARGE, SCALES
+from benchmarks.breadth.costs import LARGE, SCALES, SMALL
 from benchmarks.breadth.report import Timed, none_of, report
 from benchmarks.harness import Bench
 from crowdveil.cli import COMMANDS
 
 NEED_A_SERVER = ("export-logs", "backup", "restore", "serve")
+ONE_SIZE = ("train", "demo")  # they make their own input
 FOR_DEVELOPERS = ("bench", "test")
 
 Arguments = Callable[[Path, int], list[object]]  # from a folder and a scale
@@ -55,24 +56,15 @@ def cases(seed: int) -> dict[str, tuple[str, Arguments]]:
             lambda at, n: [inputs.photos(at, seed, 75 * n), "--out=model", "--epochs=1"],
         ),
         "what-if": (
-            f"10 days of {40 * LARGE:,} tasks",
-            lambda at, n: [inputs.logs(at, seed, 40 * n), "--crew=1.5"],
+            f"6 days of {40 * LARGE:,} tasks",
+            lambda at, n: [inputs.logs(at, seed, 40 * n, ["ppo", "planner"], 6), "--crew=1.5"],
         ),
         "improve": (
-            f"10 days of {40 * LARGE:,} tasks",
-            lambda at, n: [inputs.logs(at, seed, 40 * n), "--out=better"],
+            f"6 days of {40 * LARGE:,} tasks",
+            lambda at, n: [inputs.logs(at, seed, 40 * n, ["ppo"], 6), "--out=better"],
         ),
-        "train": (
-            f"one iteration, from {150 * LARGE:,} tasks",
-            lambda at, n: [
-                *("--on", *inputs.day(at, seed, 150 * n, 9 * n)),
-                *("--iterations=1", "--out=trained"),
-            ],
-        ),
-        "demo": (
-            f"{30 * LARGE:,} tasks and {4 * LARGE} phones, in a 2 s day",
-            lambda at, n: [*size(30 * n, 4 * n), "--day-seconds=2", "--exit"],
-        ),
+        "train": ("one iteration", lambda at, n: ["--iterations=1", "--out=trained"]),
+        "demo": ("its usual day, in 2 s", lambda at, n: ["--day-seconds=2", "--exit"]),
     }
 
 
@@ -84,11 +76,11 @@ def commands(bench: Bench) -> None:
     with TemporaryDirectory(prefix="crowdveil-bench-") as temporary:
         for name, (large, arguments) in bench.progress(list(chosen.items()), "Commands"):
             spent = []
-            for scale in SCALES:
+            for scale in [SMALL] if name in ONE_SIZE else SCALES:
                 (folder := Path(temporary, str(scale))).mkdir(exist_ok=True)
                 options = {"cwd": folder, "env": os.environ | {"DATA_DIR": str(folder)}}
                 spent.append(costs.of_command(name, *arguments(folder, scale), **options))
-            timed.append(Timed("Commands", f"`{name}`: {large}", spent[0], spent[1]))
+            timed.append(Timed("Commands", f"`{name}`: {large}", spent[0], spent[-1]))
     report(bench, "Commands", timed, shown=len(timed))
     untimed = COMMANDS.keys() - {*chosen, *NEED_A_SERVER, *FOR_DEVELOPERS}
     none_of(bench, "Every command is timed", sorted(untimed))

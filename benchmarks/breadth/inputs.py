@@ -46,14 +46,13 @@ def photos(folder: Path, seed: int, count: int) -> Path:
     return folder / "photos"
 
 
-def logs(folder: Path, seed: int, tasks: int) -> Path:
-    """The shortest trial that serves both what-if and improve: five days each of two policies."""
-    if (folder := folder / "logs").exists():
-        return folder
+def logs(folder: Path, seed: int, tasks: int, policies: list[str], length: int) -> Path:
+    """A trial of so many days."""
+    folder /= "-".join(policies)
     rng, days = np.random.default_rng(seed), []
     city, shape = synthetic_city(rng), DayShape(speeds_kmh=(14,))
-    for number in range(10):
-        draw = draw_for(number, ["ppo", "planner"], trial=1, seed=seed, exploration=EXPLORATION)
+    for number in range(length):
+        draw = draw_for(number, policies, trial=1, seed=seed, exploration=EXPLORATION)
         scenario = day_in(city, rng, tasks, tasks // 8, shape)
         seconds = np.outer(scenario.tasks.duration * rng.lognormal(0, 0.2, tasks), [1, 1, 1])
         name = date(2030, 1, 1 + number).isoformat()

@@ -41,7 +41,8 @@ def report(bench: Bench, name: str, timed: Sequence[Timed], shown: int) -> None:
         own = [one for one in slowest if one.interface == interface]
         for place, one in enumerate(own[:shown]):
             heading = "" if place else f"{interface} ({len(own)})"
-            times = (f"{cost.seconds:.2f} s" for cost in (one.small, one.large))
+            small = "" if one.small is one.large else f"{one.small.seconds:.2f} s"
+            times = small, f"{one.large.seconds:.2f} s"
             rows.append([heading, one.feature, *times, f"{one.large.megabytes:,.0f} MB"])
     header = ["Interface", "Feature", "Small", "Large", "Memory"]
     bench.table(f"{name}, slowest first", header, rows)
