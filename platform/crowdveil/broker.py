@@ -6,6 +6,7 @@ appears, and is taken, by renaming, which is atomic.
 
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -52,9 +53,21 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "folder"
-    implements = virtual.Transport.implements.extend(exchange_type=frozenset(["direct"]))
+    implements = virtual.Transport.implements.extend(
+        exchange_type=frozenset(["direct"]),
+        # Or a worker's children share one pipe, and one that is killed takes its lock with it.
+        asynchronous=True,
+    )
     global_state = virtual.BrokerState()
 
     def __init__(self, client: Any, **options: Any) -> None:
         super().__init__(client, **options)
         self.state = self.global_state  # one process's connections share their queue bindings
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(self.polling_interval, self._deliver_all)
+
+    def _deliver_all(self) -> None:
+        with suppress(Empty):
+            while True:
+                self.cycle.get(self._deliver)

@@ -59,6 +59,7 @@ class Processes:
             self.running[name] = subprocess.Popen(
                 [sys.executable, "-P", "-m", *command],
                 stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,  # only Celery's banners: logs go to standard error
                 pass_fds=[self.listener.fileno()] if name == "web server" else [],
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop each in good order
                 preexec_fn=end_with_parent,

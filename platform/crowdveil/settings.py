@@ -225,7 +225,7 @@ else:
     CELERY_BROKER_URL = "folder://localhost"
     CELERY_BROKER_TRANSPORT = "crowdveil.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(BROKER_DIR), "polling_interval": 0.05}
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # at any limit, a polling worker stalls for two seconds
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # or it would take only one job at each look
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # keeps no file
 CELERY_TASK_IGNORE_RESULT = True

@@ -1,15 +1,22 @@
 import multiprocessing
+import os
 import runpy
 import shutil
+import signal
 import socket
 import subprocess
+import sys
+import time
 from contextlib import suppress
 from queue import Empty
 
+import psutil
 import pytest
 from kombu import Connection
 
 import crowdveil.settings
+from benchmarks.services import Service, wait_for
+from crowdveil.processes import worker
 
 WRITERS, READERS, EACH = 2, 2, 150
 PADDING = "x" * 100_000  # long enough to be caught half written
@@ -56,6 +63,39 @@ def test_racing_readers_get_every_message_whole_and_once(tmp_path):
 
     assert ids == [(w, n, len(PADDING)) for w in range(WRITERS) for n in range(EACH)]
     assert not list(tmp_path.rglob("*.*"))
+
+
+APP = """
+import os, pathlib, celery
+app = celery.Celery(set_as_current=False)
+app.conf.broker_url = "folder://localhost"
+app.conf.broker_transport = "crowdveil.broker:Transport"
+app.conf.broker_transport_options = {"folder": "broker", "polling_interval": 0.05}
+app.conf.worker_enable_remote_control = False
+
+@app.task(name="sign", shared=False)
+def sign(name):
+    pathlib.Path(name).write_text(str(os.getpid()))
+"""
+
+
+def test_a_worker_goes_on_after_its_idle_child_is_killed(tmp_path, monkeypatch):
+    def ask_who(name):
+        app.send_task("sign", [name])
+        signed = tmp_path / name
+        return int(wait_for(lambda: signed.exists() and signed.read_text(), "a job", seconds=60))
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tiny.py").write_text(APP)
+    app = runpy.run_path("tiny.py")["app"]
+    command = [sys.executable, "-m", "celery", "--app=tiny", *worker("celery", 1)[3:]]
+    settings = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with Service(command, tmp_path / "log", {"env": settings}):
+        child = ask_who("first")
+        time.sleep(0.5)  # for it to wait for its next job
+        os.kill(child, signal.SIGKILL)
+        wait_for(lambda: not psutil.pid_exists(child), "the worker to notice", seconds=60)
+        assert ask_who("second") != child
 
 
 def test_each_queue_keeps_its_order(tmp_path):
