@@ -23,10 +23,11 @@ export async function earningsScreen(context) {
     body: [
       warning,
       card(undefined,
-        h("div", h("p.muted", _("Owed to you")), h("p.amount", money(earnings.owed, campaign))),
+        h("div", h("p.muted", _("Earned so far")), h("p.amount", money(Number(earnings.paid) + Number(earnings.owed), campaign))),
         h("dl.stack",
-          row(_("Waiting for review"), money(earnings.pending, campaign)),
           row(_("Released for payment"), money(earnings.paid, campaign)),
+          row(_("In the next payment"), money(earnings.owed, campaign)),
+          row(_("Waiting for review"), money(earnings.pending, campaign)),
           row(_("Readings sent"), number(earnings.readings)),
         ),
       ),
