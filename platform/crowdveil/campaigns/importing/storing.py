@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from itertools import repeat
 from typing import Any
 
 from django.db import connection
@@ -109,22 +108,26 @@ def insert(
     A column is its values, with a function to the field's type or None if the database takes them
     as they are. Other fields get their defaults. Returns how many rows went in.
     """
-    names, values = [], []
+    count, values = len(columns["key"][0]), {}
     for field in model._meta.concrete_fields:
         if field.name in columns:
             cells, convert = columns[field.name]
             if convert:
                 saved = {x: field.get_db_prep_save(convert(x), connection) for x in set(cells)}
                 cells = list(map(saved.__getitem__, cells))
-            values.append(iter(cells))
-        elif field.primary_key or field.generated or field.has_db_default():
-            continue
-        else:
+            values[field] = list(cells)
+        elif not (field.primary_key or field.generated or field.has_db_default()):
             constant = constants.get(field.name, field.get_default())
-            values.append(repeat(field.get_db_prep_save(constant, connection)))
-        names.append(connection.ops.quote_name(str(field.column)))
-    table, marks = connection.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(names))
+            values[field] = [field.get_db_prep_save(constant, connection)] * count
+    names = ", ".join(connection.ops.quote_name(str(field.column)) for field in values)
+    statement = f"INSERT INTO {connection.ops.quote_name(model._meta.db_table)} ({names})"
     with connection.cursor() as cursor:
-        statement = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})"
-        cursor.executemany(f"{statement} ON CONFLICT DO NOTHING", list(zip(*values, strict=False)))
+        if connection.vendor == "postgresql":  # where a statement for each row costs far more
+            # With no length, since a cast would cut short what the column refuses.
+            types = (str(field.db_type(connection)).partition("(")[0] for field in values)
+            rows = f"SELECT * FROM unnest({', '.join(f'%s::{kind}[]' for kind in types)})"
+            cursor.execute(f"{statement} {rows} ON CONFLICT DO NOTHING", list(values.values()))
+        else:
+            row = f"VALUES ({', '.join(['%s'] * len(values))}) ON CONFLICT DO NOTHING"
+            cursor.executemany(f"{statement} {row}", list(zip(*values.values(), strict=True)))
         return cursor.rowcount
