@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import cycle
 from typing import Any
 
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import CharField, F, FloatField, Model, QuerySet, UUIDField, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, Concat, JSONObject, LPad
 
 from benchmarks import crowds
 from crowdveil.campaigns import holdings, joining, ledger, review
 from crowdveil.campaigns.models import Campaign, Photo, Reading, Task
 from crowdveil.demo.scenes import MODEL, draw_scene
-from crowdveil.dispatch.models import CheckIn, Offer, Round, Worker
+from crowdveil.dispatch.models import CheckIn, Offer, Round
 from crowdveil.dispatch.rounds import run_round
 from crowdveil.edge import inference, nodes
 from crowdveil.edge.models import EdgeJob
@@ -38,15 +39,17 @@ def running_campaign(owner: User, rng: np.random.Generator, scale: int) -> Runni
     with transaction.atomic():
         campaign = crowds.open_campaign()
         campaign.memberships.create(user=owner, role="owner")
-        today = crowds.add_tasks(campaign, rng, SITES * scale, CITY_KM)
+        crowds.add_tasks(campaign, rng, SITES * scale, CITY_KM)
         crew = crowds.add_workers(campaign, rng, WORKERS * scale, CITY_KM)
+        connection.cursor().execute("ANALYZE")
         for days in range(PAST_DAYS, 0, -1):
-            _add_day(campaign, rng, today, list(crew.values()), timedelta(days=days))
+            _add_day(campaign, timedelta(days=days))
             _add_rounds(campaign, ROUNDS_A_DAY * scale, timedelta(days=days))
     connection.cursor().execute("ANALYZE")
     first_day = campaign.readings.filter(task__key__endswith=f"/{PAST_DAYS}")
     review.approve_readings(campaign=campaign, readings=first_day)
     ledger.make_payout(campaign=campaign)
+    campaign.readings.filter(task__key__endswith="77/1").update(answers={"level": 120})  # outliers
     campaign.sites.filter(key__endswith="00").update(impossible=True)
     joining.replace_public_code(campaign=campaign)
     joining.invite_workers(campaign=campaign, count=20 * scale, skills=["tall"])
@@ -64,60 +67,72 @@ def running_campaign(owner: User, rng: np.random.Generator, scale: int) -> Runni
     return Running(campaign, scale, token, offer, reading)
 
 
-def _add_day(
-    campaign: Campaign,
-    rng: np.random.Generator,
-    today: list[Task],
-    crew: list[Worker],
-    ago: timedelta,
-) -> None:
-    form, then = campaign.current_form(), campaign.now() - ago
-    shifts = list(CheckIn.objects.filter(pk__in=campaign.workers.values("check_in")))
-    for shift in shifts:
-        shift.pk, shift.starts_at, shift.ends_at = None, then, then + timedelta(hours=8)
-    CheckIn.objects.bulk_create(shifts)
-    tasks = Task.objects.bulk_create(
-        Task(
-            campaign=campaign,
-            site_id=task.site_id,
-            key=f"{task.key}/{ago.days}",
-            published_at=task.published_at - ago,
-            opens_at=task.opens_at - ago,
-            closes_at=task.closes_at - ago,
-            reward=task.reward,
-            filled=1,
-        )
-        for task in today
+def _add_day(campaign: Campaign, ago: timedelta) -> None:
+    """Today's shifts and tasks again, with a reading for each task from the workers in turn."""
+    _derive(
+        CheckIn,
+        CheckIn.objects.filter(pk__in=campaign.workers.values("check_in")),
+        **_same("worker", "lat_e3", "lon_e3", "privacy", "mode", "speed_kmh"),
+        **{end: F(end) - ago for end in ("starts_at", "ends_at")},
     )
-    readings = Reading.objects.bulk_create(
-        Reading(
-            campaign=campaign,
-            task=task,
-            form=form,
-            answers={"level": level},
-            taken_at=task.opens_at,
-            received_at=task.opens_at,
-            reward=task.reward,
-            reserved=True,
-            form_seconds=90,
-            worker_class="bike",
-        )
-        for task, level in zip(tasks, rng.normal(60, 5, len(tasks)).round(1).tolist(), strict=True)
+    suffix = f"/{ago.days}"
+    _derive(
+        Task,
+        campaign.tasks.filter(filled=0),
+        **_same("campaign", "site", "reward"),
+        **{time: F(time) - ago for time in ("published_at", "opens_at", "closes_at")},
+        key=Concat("key", Value(suffix)),
+        filled=1,
+    )
+    tasks = campaign.tasks.filter(key__endswith=suffix)
+    scatter = F("pk") * 41 % 101 + F("pk") * 59 % 103 + F("pk") * 31 % 107  # roughly a bell
+    _derive(
+        Reading,
+        tasks,
+        **_same("campaign", "reward"),
+        **dict.fromkeys(("taken_at", "received_at"), F("opens_at")),
+        uuid=Cast(LPad(Cast("pk", CharField()), 32, Value("0")), UUIDField()),
+        task=F("pk"),
+        form=Value(campaign.current_form().pk),
+        answers=JSONObject(level=45 + Cast(scatter, FloatField()) / 10),
+        reserved=True,
+        form_seconds=90,
+        worker_class="bike",
     )
     times = ("offered_at", "set_off_at", "starts_at", "opens_at", "start_by", "expires_at")
-    Offer.objects.bulk_create(
-        Offer(
-            campaign=campaign,
-            worker=worker,
-            task=reading.task,
-            reading=reading,
-            state=Offer.State.SUBMITTED,
-            reward=reading.reward,
-            **dict.fromkeys((*times, "accepted_at", "ended_at"), reading.taken_at),
-        )
-        for reading, worker in zip(readings, cycle(crew))
+    _derive(
+        Offer,
+        campaign.readings.filter(task__in=tasks),
+        **_same("campaign", "task", "reward"),
+        **dict.fromkeys((*times, "accepted_at", "ended_at"), F("taken_at")),
+        worker=campaign.workers.earliest("pk").pk + F("pk") % campaign.workers.count(),
+        reading=F("pk"),
+        state=Offer.State.SUBMITTED,
     )
-    holdings.move_money(campaign, reserved=sum(task.reward for task in tasks))
+    holdings.move_money(campaign, reserved=ledger.total(tasks, "reward"))
+
+
+def _same(*names: str) -> dict[str, F]:
+    return {name: F(name) for name in names}
+
+
+def _derive(model: type[Model], rows: QuerySet[Any], **columns: Any) -> None:
+    """One new row for each of `rows`, made inside the database: the ORM takes ten times as long."""
+    values = {}
+    for field in model._meta.concrete_fields:
+        if field.name in columns:
+            value = columns[field.name]
+        elif field.primary_key or field.generated or field.null or field.has_db_default():
+            continue
+        else:
+            value = field.get_default()
+        values[f'"{field.column}"'] = (
+            value if isinstance(value, Combinable) else Value(value, field)
+        )
+    named = {f"column{place}": value for place, value in enumerate(values.values())}
+    select, parameters = rows.order_by("pk").values(**named).query.sql_with_params()
+    insert = f"INSERT INTO {model._meta.db_table} ({', '.join(values)}) {select}"
+    connection.cursor().execute(insert, parameters)
 
 
 def _add_rounds(campaign: Campaign, count: int, ago: timedelta) -> None:

@@ -19,7 +19,7 @@ from workers_app.client.edge import EdgeClient
 def client(running: Running) -> Iterator[tuple[str, Cost]]:
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)  # it would end the transaction
-    http = httpx.Client(transport=httpx.WSGITransport(get_wsgi_application()))  # type: ignore[arg-type]
+    http = httpx.Client(transport=httpx.WSGITransport(get_wsgi_application()))
     phone = Phone("http://localhost", MemoryStore(), http=http)
     campaign, photo = running.campaign, camera_photo(running.scale)
     code = campaign.join_codes.create().code

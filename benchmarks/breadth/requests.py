@@ -33,8 +33,8 @@ SHORT = {"{api}": "…", "{page}": "…", "{phone}/": "", "{edge_job}": "edge/jo
 def operations() -> set[tuple[str, str]]:
     """Each method of each route. A page does not say which it takes, so it counts once."""
     found = set()
-    for view, route, _, name in extract_views_from_urlpatterns(get_resolver().url_patterns):
-        kind = getattr(view, "cls", None)
+    for view, pattern, _, name in extract_views_from_urlpatterns(get_resolver().url_patterns):
+        kind, route = getattr(view, "cls", None), str(pattern)
         methods = ("get", "post", "put", "patch", "delete")
         found |= {(m.upper(), route) for m in methods if hasattr(kind, m)}
         if kind is None:
@@ -50,10 +50,11 @@ def interface_of(address: str) -> str:
 
 def undone(work: Callable[[], object], before: Callable[[], object] = lambda: None) -> Cost:
     """The cost of some work on the database, which is then rolled back."""
-    statements = []
+    queries = 0
 
     def count(execute: Callable[..., Any], *arguments: Any) -> Any:
-        statements.append(None)
+        nonlocal queries
+        queries += 1
         return execute(*arguments)
 
     with transaction.atomic():
@@ -62,7 +63,7 @@ def undone(work: Callable[[], object], before: Callable[[], object] = lambda: No
         with connection.execute_wrapper(count):
             cost = costs.of_call(work)
         transaction.set_rollback(True)
-    return replace(cost, queries=len(statements))
+    return replace(cost, queries=queries)
 
 
 class Caller:
@@ -120,7 +121,11 @@ class Caller:
                 cause = complaints or response.content[:300]
                 raise RuntimeError(f"{call.request} answered {response.status_code}: {cause}")
 
-        cost = undone(send, lambda: (self.sign_in(), call.before()))
+        def prepare() -> None:
+            self.sign_in()
+            call.before()
+
+        cost = undone(send, prepare)
         return Timed(interface, in_words(call), cost, cost, call.most_seconds, call.most_megabytes)
 
 

@@ -70,9 +70,7 @@ def _time_campaign(
     owner = User.objects.get(is_superuser=True)
     owner.set_password(PASSWORD)
     owner.save()
-    gc.disable()  # making this many rows would set it off again and again
     running = running_campaign(owner, np.random.default_rng([bench.seed, scale]), scale)
-    gc.enable()
     caller = requests.Caller(running, owner)
     calls = caller.calls()
     gc.collect()
