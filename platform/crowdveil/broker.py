@@ -58,6 +58,7 @@ class Transport(virtual.Transport):
         # Or a worker's children share one pipe, and one that is killed takes its lock with it.
         asynchronous=True,
     )
+    cycle: Any
     global_state = virtual.BrokerState()
 
     def __init__(self, client: Any, **options: Any) -> None:

@@ -54,7 +54,7 @@ class Select(Generic[Arguments, Row]):
         # The populator hands each model that it makes to its parent, which here is a list.
         parent = {"from_parent": False, "local_setter": list.append, "remote_setter": _nothing}
         info = compiler.klass_info | parent
-        populator = RelatedPopulator(info, compiler.select, DEFAULT_DB_ALIAS)
+        populator = RelatedPopulator(info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
         return statement, compiler, converters, populator
 
 
@@ -106,7 +106,7 @@ class _Statement(NamedTuple):
         with connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
                 # Django's usual cursor writes the values into the SQL, so no plan can be kept.
-                cursor.cursor = ServerBindingCursor(connection.connection)
+                cursor.cursor = ServerBindingCursor(connection.connection)  # type: ignore[call-arg]
             cursor.execute(self.sql, values)
             yield cursor
 

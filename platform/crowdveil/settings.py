@@ -64,7 +64,7 @@ MIDDLEWARE = [
     "crowdveil.operations.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "crowdveil.content_policy.ContentPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "crowdveil.body_limits.BodyLimitMiddleware",  # before the next, which reads forms

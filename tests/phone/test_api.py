@@ -234,13 +234,19 @@ def test_a_late_reading_whose_slot_is_gone_is_kept_as_surplus(api, worker, campa
     assert Reading.objects.count() == 2
 
 
-def test_a_poll_costs_two_queries_with_any_number_of_offers(api, worker, django_assert_num_queries):
-    with django_assert_num_queries(2):
+def test_a_poll_costs_one_query_and_one_more_for_all_offers(api, worker, django_assert_num_queries):
+    with django_assert_num_queries(1):
         assert api.get(API + "offers")["Cache-Control"] == "no-store"
     for _ in range(5):
         offer_to(worker)
     with django_assert_num_queries(2):
         assert len(api.get(API + "offers").json()["offers"]) == 5
+
+
+def test_an_answer_may_load_nothing_and_a_page_only_its_own(api):
+    for path in ("offers", "nowhere"):
+        assert "default-src 'none'" in api.get(API + path)["Content-Security-Policy"]
+    assert "default-src 'self'" in api.get("/account/login/")["Content-Security-Policy"]
 
 
 def test_guessing_codes_is_stopped_for_that_address_alone(code, one_window):

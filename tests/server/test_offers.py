@@ -136,7 +136,7 @@ def test_an_impossible_site_waits_for_the_publisher_with_all_its_tasks(campaign)
 
 def test_a_poll_writes_its_heartbeat_at_most_once_a_minute(campaign, django_assert_num_queries):
     token = make_worker(campaign).token
-    for seconds, queries in [(59, 2), (1, 3), (30, 2)]:
+    for seconds, queries in [(59, 1), (1, 2), (30, 1)]:
         advance(campaign, seconds=seconds)
         with django_assert_num_queries(queries):
             offers.poll(worker=authenticate(token))

@@ -58,7 +58,7 @@ def poll(*, worker: Worker) -> list[Offer]:
         worker.last_seen_at = now
         if not seen or now - seen > SILENCE:
             bring_forward(worker.campaign_id)
-    return _open_offers(worker.pk, now)
+    return _open_offers(worker.pk, now) if worker.may_have_offers else []
 
 
 def accept(*, worker: Worker, offer_id: int) -> Offer:

@@ -4,7 +4,7 @@ The phone makes its own token and recovery code, so that a request it repeats ch
 """
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from crowdveil.campaigns.holdings import locked
 from crowdveil.campaigns.models import Account, Campaign, JoinCode, Reading
@@ -21,7 +21,11 @@ SHORTEST_RECOVERY_CODE = 20
 
 @Select
 def _by_token(token_digest: str) -> QuerySet[Worker]:
-    return Worker.objects.select_related("campaign", "check_in").filter(token_digest=token_digest)
+    workers = Worker.objects.select_related("campaign", "check_in").filter(
+        token_digest=token_digest
+    )
+    open_offers = Offer.objects.filter(worker=OuterRef("pk"), ended_at=None)
+    return workers.annotate(may_have_offers=Exists(open_offers))  # type: ignore[no-redef]
 
 
 def authenticate(token: str) -> Worker | None:

@@ -42,6 +42,7 @@ class Worker(models.Model):
     objects = WorkerQuerySet.as_manager()
 
     is_authenticated = True  # a worker is the `request.user` of the phones' API
+    may_have_offers = True  # authentication finds out, which spares most polls a second query
 
     def __str__(self) -> str:
         return self.pseudonym
