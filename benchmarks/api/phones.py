@@ -41,6 +41,7 @@ def _poll(bench: Bench, phones: int) -> tuple[Outcome, int]:
     polls = [request("GET", "/api/v1/phone/offers", f"Bearer {token}") for token in tokens]
     with cluster(installation().folder, {}, web=1, rounds=1, schedule=1) as running:
         wait_for(campaign.offers.exists, "the first round", seconds=280)  # then phones fall silent
+        send(running.url, polls[:200], CONNECTIONS)  # each thread connects to the database
         crowds.spread_heartbeats(campaign)
         began, before = timezone.now(), serving_seconds(running)
         per_second = phones / POLL_SECONDS
