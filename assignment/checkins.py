@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from assignment.cities import CITY_RADIUS_KM, HOUR, City, DayShape, day_in
+from assignment.cities import CITY_RADIUS_KM, City, DayShape, day_in
 from assignment.geo import distance_km, moved, to_degrees, to_space
-from assignment.pools import Bools, Floats
+from assignment.pools import HOUR, Bools, Floats
 from assignment.scenario import CheckIns, Scenario
 
 JITTER_KM = 0.03

@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from assignment.geo import moved
-from assignment.pools import Floats, Tasks, Workers
+from assignment.pools import HOUR, Floats, Tasks, Workers
 from assignment.scenario import Scenario
 
 MIDNIGHT = datetime(2030, 1, 7, tzinfo=UTC).timestamp()
-HOUR = 3600.0
 CITY_RADIUS_KM = 8.0
 MAX_ROWS = 1_000_000
 

@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+HOUR, DAY = 3600, 86_400
+RECENT_SECONDS = 3 * HOUR
 MAX_SKILLS = 63  # skills are the bits of an int64
 UNLIMITED = 2**31 - 1
 VALUE_PER_REWARD = 1.5
@@ -185,6 +187,3 @@ class Pools:
     @cached_property
     def prizes(self) -> Floats:
         return self.rules.prizes(self.tasks)
-
-
-RECENT_SECONDS = 3 * 3600

@@ -14,13 +14,21 @@ class Prices:
     """Each field is one number, or one for each task or worker."""
 
     bonus: Floats | float = 0.0  # added to a task's prize
-    # Per second of a worker's travel and work. Only the first stop is about to be offered, while
-    # later ones may yet give way to tasks that are not known, so the two are priced apart.
-    first: Floats | float = 0.0
-    later: Floats | float = 0.0
+    time: Floats | float = 0.0  # per second of a worker's travel and work
+    km: Floats | float = 0.0  # added to a worker's cost of a kilometre
+
+    # Only a first stop is about to be offered. Later ones may yet give way to tasks not yet known.
     later_share: float = 1.0  # how much later stops count, beside the first
-    first_bonus: float = 0.0  # for having a first stop at all, as against waiting
-    km: float = 0.0  # added to the cost of a kilometre
+    first_bonus: Floats | float = (
+        0.0  # for a worker's having a first stop at all, as against waiting
+    )
+    urgency: Floats | float = 0.0  # for a task's being a first stop
+
+    # A scrap of a shift is too short to use, so a first stop should leave next to none, or enough.
+    snug: float = 0.0  # for leaving none; it fades out over `snug_seconds`
+    snug_seconds: float = 1.0
+    roomy: float = 0.0  # for leaving `roomy_seconds` or more, and in proportion for less
+    roomy_seconds: float = 1.0
 
 
 def harmless(prices: Floats | float, low: float = -LIMIT, high: float = LIMIT) -> Floats:

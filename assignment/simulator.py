@@ -10,15 +10,14 @@ from assignment.behaviour import Habits, Person, Stop
 from assignment.effort import Effort
 from assignment.offers import Decision, Offers, decide
 from assignment.policies import Policy
-from assignment.pools import RECENT_SECONDS, Bools, Ints, Pools, Workers, no_pairs
+from assignment.pools import DAY, HOUR, RECENT_SECONDS, Bools, Ints, Pools, Workers, no_pairs
 from assignment.scenario import Scenario, Visits
 from privacy import PRESETS
 from privacy.sampler import ENTROPY_BYTES, noisy_point
 
 ROUND_SECONDS = 300
 PRIVACY_LEVELS = ("off", *PRESETS)
-DAY_SECONDS = 86_400
-QUIET_SECONDS = 6 * 3600
+QUIET_SECONDS = 6 * HOUR
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,7 @@ class Simulation:
         crew = workers[worker_rows]
         crew.held[:] = np.maximum(0, crew.start - now)
         if self.unaccepted:
-            lately = [row for time, row in self.unaccepted if time > now - DAY_SECONDS]
+            lately = [row for time, row in self.unaccepted if time > now - DAY]
             crew.unaccepted[:] = np.bincount(lately, minlength=len(workers))[worker_rows]
         published = tasks.published <= now
         in_reach = (tasks.closes >= now) & (tasks.opens <= crew.end.max(initial=now))

@@ -36,7 +36,7 @@ class Favouring:
         rate = self.PRICE * market.prize / market.stop
         price = rate * (mode_at(pools.workers.speed_kmh) != FAVOURING[self.name])
         bonus = rate * (pools.tasks.duration + 2 * market.leg_km * market.pace)
-        prices = Prices(bonus=bonus, first=price, later=price)
+        prices = Prices(bonus=bonus, time=price)
         return Choice(
             plan(pools, turn.effort, seed=turn.seed, prices=prices, previous=turn.previous)
         )

@@ -64,9 +64,12 @@ def build_routes(pools: Pools, prices: Prices, slots: int) -> NDArray[Any]:
     routes["km_cost"] = rules.worker_weight * fare + harmless(prices.km) + trifle
     routes["later_stop_cost"] = stop_cost = rules.worker_weight * queueing
     routes["first_stop_cost"] = stop_cost - harmless(prices.first_bonus)
-    routes["first_price"] = harmless(prices.first)
-    routes["later_price"] = harmless(prices.later)
+    routes["price"] = harmless(prices.time)
     routes["later_share"] = harmless(prices.later_share, 0.01, 10)
+    routes["ready"], routes["ends"] = pools.ready, workers.end
+    routes["snug"], routes["roomy"] = harmless(prices.snug), harmless(prices.roomy)
+    routes["per_snug_second"] = 1 / harmless(prices.snug_seconds, 1)
+    routes["per_roomy_second"] = 1 / harmless(prices.roomy_seconds, 1)
     routes["max_leg"] = np.minimum(workers.max_leg_km / rules.detour, LONGEST_LEG_KM)
     # A hair lower, so that a reward of exactly the minimum pay buys any leg that is free.
     routes["pay_floor"] = rules.min_pay + queueing - 1e-9 if rules.paid else -1
@@ -88,6 +91,7 @@ def fill_slots(
     slots["opens"], slots["closes"] = tasks.opens[task], tasks.closes[task]
     slots["duration"], slots["reward"] = tasks.duration[task], tasks.reward[task]
     slots["prize"] = (pools.prizes + harmless(prices.bonus))[task]
+    slots["urgency"] = np.broadcast_to(harmless(prices.urgency), len(tasks))[task]
     slots["task"], slots["picky"], slots["route"] = task, picky[task], NOWHERE
 
 

@@ -26,7 +26,13 @@ INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 def cache_folder() -> str:
     """Named after all the sources, as numba notices changes only in a function's own file."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    planner = Path(__file__).parent
+    paths = [
+        *sorted(planner.glob("*.py")),
+        planner.with_name("geo.py"),
+        planner.with_name("reasons.py"),
+    ]
+    sources = b"".join(path.read_bytes() for path in paths)
     base = CONFIG.CACHE_DIR or platformdirs.user_cache_dir("crowdveil")
     return str(Path(base) / "kernels" / hashlib.sha256(sources).hexdigest()[:16])
 

@@ -10,8 +10,12 @@ from assignment.planner import rules
 from assignment.planner.compiler import entry, kernel
 from assignment.planner.layout import Problem
 from assignment.planner.pairs import CENT_FRACTION, problem_with
-from assignment.pools import Pools, no_pairs
+from assignment.pools import Bools, Pools, no_pairs
 from assignment.reasons import Reason
+
+MOST_ASKED = (
+    256  # workers for each task, beside its nearest, so that time grows with the tasks alone
+)
 
 
 def reasons_left_out(pools: Pools, plan: Plan) -> NDArray[np.int8]:
@@ -19,16 +23,19 @@ def reasons_left_out(pools: Pools, plan: Plan) -> NDArray[np.int8]:
     tasks = pools.tasks
     short = np.bincount(plan.task, minlength=len(tasks)) < tasks.slots
     reasons = np.where(short, Reason.NOBODY_ON_SHIFT, Reason.NONE).astype(np.int8)
-    unplanned = replace(
-        pools,
-        tasks=replace(tasks, slots=short.astype(np.int64)),
-        barred=np.concatenate([pools.barred, plan.pairs]),
-    )
-    if not unplanned.empty:
-        find_obstacles(problem_with(unplanned, no_pairs()), reasons)
+    pools = replace(pools, barred=np.concatenate([pools.barred, plan.pairs]))
+    if not (unplanned := only(pools, short)).empty:
+        ask_in_turn(problem_with(unplanned, no_pairs()), reasons)
+    blocked = only(pools, short & (reasons != Reason.WORKERS_BUSY))
+    if len(pools.workers) > MOST_ASKED and not blocked.empty:
+        ask_the_nearest(problem_with(blocked, no_pairs(), np.random.default_rng(0)), reasons)
     unspent = pools.rules.spendable + CENT_FRACTION - tasks.reward[plan.task].sum()
     reasons[(reasons == Reason.WORKERS_BUSY) & (tasks.reward > unspent)] = Reason.BUDGET_SPENT
     return reasons
+
+
+def only(pools: Pools, wanted: Bools) -> Pools:
+    return replace(pools, tasks=replace(pools.tasks, slots=wanted.astype(np.int64)))
 
 
 @kernel
@@ -56,13 +63,21 @@ def obstacle(problem: Problem, slot: int, worker: int) -> int:
 
 
 @entry
-def find_obstacles(problem: Problem, reasons: NDArray[np.int8]) -> None:
+def ask_in_turn(problem: Problem, reasons: NDArray[np.int8]) -> None:
     worker, workers = 0, len(problem.routes)
     for slot in range(len(problem.crew)):
         task = problem.nodes[slot].task
         # Carry on from whoever could have taken the last task: often they could take this one.
-        for _ in range(workers):
+        for _ in range(min(workers, MOST_ASKED)):
             reasons[task] = max(reasons[task], obstacle(problem, slot, worker))
             if reasons[task] == Reason.WORKERS_BUSY.value:
                 break
             worker = worker + 1 if worker + 1 < workers else 0
+
+
+@entry
+def ask_the_nearest(problem: Problem, reasons: NDArray[np.int8]) -> None:
+    for slot in range(len(problem.crew)):
+        task = problem.nodes[slot].task
+        for worker in problem.crew[slot]:
+            reasons[task] = max(reasons[task], obstacle(problem, slot, worker))

@@ -16,7 +16,7 @@ SUBSTITUTES = 48  # workers looked through for a slot that the near ones cannot 
 
 def make_first_plan(problem: Problem, part: Part, pools: Pools, previous: Ints) -> None:
     slots, work = problem.nodes[: len(problem.crew)], part.work
-    work["usual_duration"] = usual_duration = slots["duration"].mean() + 1
+    usual_duration = slots["duration"].mean() + 1
     work["haste"] = 1 / usual_duration
     work["setback"] = 0.05 * np.abs(slots["prize"]).mean() + 1e-9
     lay_pairs(problem, part, pools, previous)

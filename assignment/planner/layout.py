@@ -39,8 +39,9 @@ NODE = record(
     times=("f8", "depart latest"),
     links=("u4", "next prev route"),
     task=("u4", "task"),
-    picky=("u4", "picky"),  # whether some workers may not take it
-    part=("u4", "part"),  # the thread that may touch it
+    urgency=("f4", "urgency"),  # added to the prize if it is a first stop
+    picky=("u2", "picky"),  # whether some workers may not take it
+    part=("u2", "part"),  # the thread that may touch it
     seen=("u4", "in_lane in_gaps"),  # the last step that listed it, so that none does twice
 )
 
@@ -48,11 +49,13 @@ ROUTE = record(
     held=("f8", "held"),  # seconds of work that the worker already has
     travel=("f8", "pace spread goes_home"),  # seconds per km; km of doubt about the start; 0 or 1
     costs=("f8", "km_cost first_stop_cost later_stop_cost"),
-    prices=("f8", "first_price later_price later_share"),
+    prices=("f8", "price later_share"),
+    shift=("f8", "ready ends"),
+    finish=("f8", "snug per_snug_second roomy per_roomy_second"),
     pay=("f8", "max_leg pay_floor km_per_pay"),
     skills=("i8", "skills"),
     room=("i8", "room"),  # stops that it may still take
-    ends=("u4", "start end"),
+    nodes=("u4", "start end"),
     homebound=("u4", "homebound"),
     seen=("u4", "saved listed bit unkept"),
 )
@@ -60,13 +63,14 @@ ROUTE = record(
 # One thread's scratch space. A lane is a slot waiting to be placed; lanes are stored by column,
 # at fixed offsets, so that the compiler can vectorise across them.
 WORK = record(
-    lane_jobs=(("f8", LANES), "x y z opens closes duration prize reward"),
+    lane_jobs=(("f8", LANES), "x y z opens closes duration prize reward urgency"),
     lane_bids=(("f8", LANES), "merit eagerness"),
     lane_links=(("i8", LANES), "node gap vetoes"),
     gaps=(("u4", MAX_GAPS), "gaps"),  # each is the node that an insertion would follow
     blinks=(("f8", BLINKS + LANES), "blinks"),
     counts=("i8", "lanes gap_count bits logged saved_count unkept_count sweep"),
-    taste=("f8", "haste patience optimism shortest usual_duration"),
+    habits=("f8", "most_haste front_chance"),
+    taste=("f8", "haste patience optimism shortest"),
     totals=("f8", "value best budget setback"),
     random=("u8", "random"),
     marks=("u4", "stamp part"),

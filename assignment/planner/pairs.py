@@ -23,9 +23,9 @@ def plan_from_pairs(pools: Pools, pairs: Ints) -> Plan:
     return as_plan(problem, pools, problem.nodes["next"].copy())
 
 
-def problem_with(pools: Pools, pairs: Ints) -> Problem:
-    """A problem to ask questions of. It has no lists of neighbours, so it cannot be searched."""
-    problem = build_problem(pools)
+def problem_with(pools: Pools, pairs: Ints, rng: np.random.Generator | None = None) -> Problem:
+    """A problem to ask questions of. Only with `rng` does it list neighbours."""
+    problem = build_problem(pools, rng=rng)
     lay_pairs(problem, new_part(problem, 0, np.random.default_rng(0)), pools, pairs)
     return problem
 

@@ -54,7 +54,6 @@ def share_out(problem: Problem, parts: list[Part], rng: np.random.Generator) -> 
         work = part.work
         work["stamp"], work["unkept_count"], work["budget"] = works["stamp"].max(), 0, 0
         work["setback"] = work["setback"] or works["setback"].max()
-        work["usual_duration"] = works["usual_duration"].max()
         work["value"] = work["best"] = works["value"].sum() / count
     # Shares of a nearly spent budget would buy nothing, so then one part gets it all.
     left = works["budget"].sum()

@@ -50,6 +50,7 @@ def lane_job(work: Work, lane: int) -> rules.Job:
         work.duration[lane],
         work.prize[lane],
         work.reward[lane],
+        work.urgency[lane],
     )
 
 

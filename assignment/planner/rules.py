@@ -23,6 +23,18 @@ class Job(NamedTuple):
     duration: float
     prize: float
     reward: float
+    urgency: float
+
+
+class Finish(NamedTuple):
+    """What the part of a shift that a first stop leaves over is worth: see `Prices`."""
+
+    ready: float
+    ends: float
+    snug: float
+    per_snug_second: float
+    roomy: float
+    per_roomy_second: float
 
 
 class Terms(NamedTuple):
@@ -37,6 +49,8 @@ class Terms(NamedTuple):
     max_leg: float
     pay_floor: float
     km_per_pay: float
+    first: bool
+    finish: Finish
 
 
 class Gap(NamedTuple):
@@ -56,7 +70,15 @@ class Gap(NamedTuple):
 @kernel
 def job_of(node: Node) -> Job:
     return Job(
-        node.x, node.y, node.z, node.opens, node.closes, node.duration, node.prize, node.reward
+        node.x,
+        node.y,
+        node.z,
+        node.opens,
+        node.closes,
+        node.duration,
+        node.prize,
+        node.reward,
+        float(node.urgency),
     )
 
 
@@ -67,11 +89,20 @@ def terms_of(route: Route, first: bool, last: bool) -> Terms:
         route.spread if first else 0.0,
         route.km_cost,
         route.first_stop_cost if first else route.later_stop_cost,
-        route.first_price if first else route.later_price,
+        route.price,
         1.0 if first else route.later_share,
         LONGEST_LEG_KM if last else route.max_leg,
         route.pay_floor,
         route.km_per_pay,
+        first,
+        Finish(
+            route.ready,
+            route.ends,
+            route.snug,
+            route.per_snug_second,
+            route.roomy,
+            route.per_roomy_second,
+        ),
     )
 
 
@@ -114,15 +145,25 @@ def leg_allowed(terms: Terms, job: Job, km: float) -> bool:
 
 
 @kernel
-def worth(terms: Terms, job: Job, km: float) -> float:
-    """What a stop adds to the objective, when the leg to it is `km` long."""
-    cost = terms.stop_cost + terms.km_cost * expected_km(terms, km)
-    return terms.share * (job.prize - cost - terms.price * (job.duration + terms.pace * km))
+def earliest_start(depart: float, travel: float, opens: float) -> float:
+    return max(depart + travel, opens)
 
 
 @kernel
-def earliest_start(depart: float, travel: float, opens: float) -> float:
-    return max(depart + travel, opens)
+def finish_worth(finish: Finish, job: Job, travel: float) -> float:
+    left = max(0.0, finish.ends - earliest_start(finish.ready, travel, job.opens) - job.duration)
+    snug = max(0.0, 1 - left * finish.per_snug_second)
+    return finish.snug * snug + finish.roomy * min(1.0, left * finish.per_roomy_second)
+
+
+@kernel
+def worth(terms: Terms, job: Job, km: float) -> float:
+    """What a stop adds to the objective, when the leg to it is `km` long."""
+    cost = terms.stop_cost + terms.km_cost * expected_km(terms, km)
+    net = terms.share * (job.prize - cost - terms.price * (job.duration + terms.pace * km))
+    if terms.first:
+        net += job.urgency + finish_worth(terms.finish, job, terms.pace * km)
+    return net
 
 
 @kernel

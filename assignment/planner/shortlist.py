@@ -23,7 +23,7 @@ def fill_lane(problem: Problem, work: Work, lane: int, slot: int) -> None:
     work.x[lane], work.y[lane], work.z[lane] = node.x, node.y, node.z
     work.opens[lane], work.closes[lane] = node.opens, node.closes
     work.duration[lane], work.reward[lane] = node.duration, node.reward
-    work.prize[lane] = node.prize
+    work.prize[lane], work.urgency[lane] = node.prize, node.urgency
     work.node[lane], work.vetoes[lane] = slot, 0
 
 
@@ -41,6 +41,7 @@ def copy_lane(work: Work, source: int, target: int) -> None:
     work.opens[to], work.closes[to] = work.opens[of], work.closes[of]
     work.duration[to], work.reward[to] = work.duration[of], work.reward[of]
     work.prize[to], work.eagerness[to] = work.prize[of], work.eagerness[of]
+    work.urgency[to] = work.urgency[of]
     work.node[to], work.vetoes[to] = work.node[of], work.vetoes[of]
     work.merit[to], work.gap[to] = work.merit[of], work.gap[of]
 

@@ -17,6 +17,7 @@ from assignment.planner.first_plan import make_first_plan
 from assignment.planner.layout import Part, Problem
 from assignment.planner.pairs import as_plan
 from assignment.planner.parts import new_part, share_out
+from assignment.planner.step import set_habits
 from assignment.pools import Ints, Pools, Tasks, Workers, no_pairs
 from assignment.prices import Prices
 
@@ -45,6 +46,7 @@ def plan(
     problem = build_problem(pools, prices, rng, threads)
     parts, slots = [new_part(problem, index, rng) for index in range(threads)], len(problem.crew)
     make_first_plan(problem, parts[0], pools, no_pairs() if previous is None else previous)
+    set_habits(problem, parts, live=math.isfinite(pools.now))
     clock = Clock(effort.step_limit(slots), deadline - READ_OUT_SECONDS_PER_SLOT * slots)
     stops = pools.workers.max_tasks - problem.routes["room"]
     length = min(max(1, stops.sum() / max(1, np.count_nonzero(stops))), MOST_STOPS_PER_ROUTE)

@@ -27,8 +27,20 @@ CHAIN_CHANCE = 0.4
 FREE_SLOTS = 30  # tried in each step, beside those that it cut
 NEAR_STOPS, NEAR_WORKERS = 6, 4  # in whose routes a cut slot is tried
 HASTE = 20.0
+FRONT_CHANCE, FRONT_DRAWS = 0.35, 3
 PATIENCE = 0.35
 OPTIMISM_CHANCE = 0.03
+
+
+def set_habits(problem: Problem, parts: list[Part], live: bool) -> None:
+    """Suits the steps to the problem."""
+    slots = problem.nodes[: len(problem.crew)]
+    duration = slots["duration"].mean() + 1
+    # Where time has a price, a stop's gain counts it already.
+    priced = duration * max(0, problem.routes["price"].mean()) / (abs(slots["prize"]).mean() + 1e-9)
+    for part in parts:
+        part.work["most_haste"] = HASTE / duration / (1 + 12 * priced)
+        part.work["front_chance"] = FRONT_CHANCE * (live and len(slots) > len(problem.routes))
 
 
 @kernel
@@ -71,6 +83,30 @@ def pick_guest(problem: Problem, part: Part, work: Work, centre: int) -> int:
 
 
 @kernel
+def pick_front(problem: Problem, part: Part, work: Work) -> tuple[int, int]:
+    """The start and the first stop of a worker who is free soon, and so about to get an offer."""
+    start = problem.routes[part.workers[below(work, len(part.workers))]].start
+    for _ in range(FRONT_DRAWS - 1):
+        other = problem.routes[part.workers[below(work, len(part.workers))]].start
+        if problem.nodes[other].depart < problem.nodes[start].depart:
+            start = other
+    first = problem.nodes[start].next
+    return start, first if problem.nodes[first].task != NOWHERE else start
+
+
+@kernel
+def pick_places(problem: Problem, part: Part, work: Work) -> tuple[int, int]:
+    """The centre of a step, and its guest."""
+    if len(part.slots) > SWEEP_ABOVE and uniform(work) < 0.9:
+        centre = next_in_sweep(part, work)
+    elif work.front_chance and uniform(work) < work.front_chance:
+        return pick_front(problem, part, work)
+    else:
+        centre = pick_centre(problem, part, work)
+    return centre, pick_guest(problem, part, work, centre)
+
+
+@kernel
 def shortlist_around(problem: Problem, work: Work, centre: int, guest: int) -> float:
     """Adds free slots and other routes' gaps. Returns the share of lanes that were free."""
     for side in range(2):
@@ -96,7 +132,7 @@ def shortlist_around(problem: Problem, work: Work, centre: int, guest: int) -> f
 def pick_taste(work: Work, rivalry: float) -> None:
     """Varies what makes a good bid, so that the same ruin is not always mended the same way."""
     # How much the time that a stop takes counts against it: more, the more slots compete for it.
-    work.haste = HASTE / work.usual_duration * (uniform(work) * rivalry) ** 2
+    work.haste = work.most_haste * (uniform(work) * rivalry) ** 2
     work.patience = PATIENCE * uniform(work)  # how much of a wait counts as time taken
     # Now and then a stop may go in at a loss, as a step towards others beyond it.
     work.optimism = 4 * uniform(work) ** 2 if uniform(work) < OPTIMISM_CHANCE else 0.0
@@ -107,10 +143,7 @@ def pick_taste(work: Work, rivalry: float) -> None:
 
 @kernel
 def take_step(problem: Problem, part: Part, work: Work) -> None:
-    centre = pick_centre(problem, part, work)
-    if len(part.slots) > SWEEP_ABOVE and uniform(work) < 0.9:
-        centre = next_in_sweep(part, work)
-    guest = pick_guest(problem, part, work, centre)
+    centre, guest = pick_places(problem, part, work)
     if uniform(work) < SWAP_TAILS_CHANCE:
         swap_tails(problem, part, work, centre)
     can_chain = problem.nodes[centre].task != NOWHERE and len(part.workers) > MAX_LINKS

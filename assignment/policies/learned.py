@@ -19,6 +19,11 @@ def load_weights(network: nn.Module, policy: str, weights: bytes) -> None:
     network.load_state_dict({name: torch.tensor(part) for name, part in tensors.items()})
 
 
+@torch.inference_mode()
+def outputs(network: nn.Module, observation: Floats) -> Floats:
+    return network(torch.from_numpy(observation).float()).double().numpy()
+
+
 class PricingPolicy:
     """Observes the market, acts, and plans under the prices that the action stands for."""
 
@@ -50,20 +55,16 @@ class NetworkPolicy(PricingPolicy):
         self.network = mlp(layer_sizes(self.name), activation=self.activation)
         load_weights(self.network, self.name, weights)
 
-    @torch.inference_mode()
-    def outputs(self, observation: Floats) -> Floats:
-        return self.network(torch.from_numpy(observation).float()).double().numpy()
-
 
 class PPOPolicy(NetworkPolicy):
     name, activation = "ppo", nn.Tanh
 
     def act(self, observation: Floats) -> Floats:
-        return self.outputs(observation)
+        return outputs(self.network, observation)
 
 
 class DDQNPolicy(NetworkPolicy):
     name, activation = "ddqn", nn.ReLU
 
     def act(self, observation: Floats) -> Floats:
-        return PRICE_LEVELS[self.outputs(observation).argmax()]
+        return PRICE_LEVELS[outputs(self.network, observation).argmax()]

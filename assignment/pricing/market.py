@@ -9,17 +9,17 @@ import math
 import numpy as np
 
 from assignment.geo import to_space
-from assignment.pools import RECENT_SECONDS, Bools, Floats, Pools, Tasks
+from assignment.pools import HOUR, RECENT_SECONDS, Bools, Floats, Pools, Tasks
 from assignment.prices import Prices
-from assignment.pricing.remoteness import remoteness
-from assignment.pricing.spaces import ROUTE_WEIGHTS, WORKER_WEIGHTS
+from assignment.pricing.remoteness import remoteness, spacing
+from assignment.pricing.spaces import GROUP_ENDS, UNITS, WORKER_WEIGHTS, pricing_share, squashed
 
-HOUR = 3600.0
 TINY = 1e-9
 BURST_SECONDS = 600
 BLUR = 0.1  # in the distance that a worker covers during a usual task
-HALF_PRICE_LOAD = 1.3
-ACTION_UNIT = 0.25  # so that useful actions are of about the size that a network starts with
+OVERLOAD = 1.3
+LEG_PER_SPACING = 2.0  # the nearest task is seldom open, free and worth doing
+FURTHEST_LEG_SECONDS = 1200
 
 
 def saturated(amount: Floats) -> Floats:
@@ -46,7 +46,8 @@ class Market:
         recent = tasks[:0] if pools.recent is None else pools.recent
         recent_prizes = pools.rules.prizes(recent)
         self.prize = max(TINY, mean(np.concatenate([pools.prizes, recent_prizes])))
-        duration = 1 + mean(np.concatenate([tasks.duration, recent.duration]))
+        durations = np.concatenate([tasks.duration, recent.duration])
+        duration = 1 + mean(durations)
         self.pace = mean(pools.pace)
         self.km_cost = pools.rules.worker_weight * pools.rules.detour * mean(workers.cost_per_km)
 
@@ -54,19 +55,16 @@ class Market:
         work = to_space(
             np.concatenate([tasks.lat, recent.lat]), np.concatenate([tasks.lon, recent.lon])
         )
-        sites, crew = work[: len(tasks)], to_space(workers.lat, workers.lon)
+        places = np.concatenate([work[: len(tasks)], to_space(workers.lat, workers.lon)])
         blur = BLUR * max(duration, 600) / self.pace
-        remote = remoteness(np.concatenate([sites, crew]), work, blur)
+        remote = remoteness(places, work, blur)
         self.task_km, self.worker_km = remote[: len(tasks)], remote[len(tasks) :]
-        self.crew_km = remoteness(sites, crew, blur)
-        self.peer_km = remoteness(crew, crew, 2 * blur)
         self.usual_km = mean(self.task_km)
 
-        # A usual leg is shorter than the distance to all work, as the planner picks near tasks.
-        self.leg_km = min(0.5 * self.usual_km, 5 * blur)
+        self.leg_km = LEG_PER_SPACING * spacing(work, FURTHEST_LEG_SECONDS / self.pace)
         self.stop = duration + self.leg_km * self.pace
-        # What a kilometre costs, in usual prizes, if time is worth about half the usual rate.
-        self.km_worth = self.km_cost / self.prize + 0.5 * self.pace / self.stop
+        quick = np.partition(durations, len(durations) // 20)[len(durations) // 20]
+        self.shortest_stop = quick + self.leg_km * self.pace / 3
         self.shift_left = np.maximum(0, workers.end - pools.ready) / self.stop
         self.slack = np.maximum(0, tasks.closes - now) / self.stop
         self.rates = self.rate_of(tasks, pools.prizes)
@@ -108,7 +106,8 @@ class Market:
             self.scarcity,
             backlog.sum(),
             self.clearing_price(self.rates, backlog),
-            3 * mean(workers.held <= 0),
+            3 * np.sum(workers.held <= 0) / (len(workers) + 2),  # one of a few may have just come
+            3 * mean(workers.max_tasks < self.shift_left),
             mean(self.shift_left) / 3,
             mean(self.slack) / 1.5,
             3 * mean(tasks.opens > now),
@@ -119,44 +118,54 @@ class Market:
             3 * mean(workers.noise_m > 0),
             rewards / (TINY + pools.rules.spendable),
         ]
-        return 4 * saturated(np.clip(summary, 0, 1e6)) - 2
+        return squashed(np.clip(summary, 0, 1e6))
 
     def prices(self, action: Floats) -> Prices:
-        """Prices fade out unless work arrives faster than it can be done."""
-        overload = (self.load / HALF_PRICE_LOAD) ** 6
-        weights = ACTION_UNIT * overload / (1 + overload) * np.asarray(action, float)
-        on_worker, on_route, on_task = np.split(
-            weights, [len(WORKER_WEIGHTS), len(WORKER_WEIGHTS) + len(ROUTE_WEIGHTS)]
-        )
-        tilt, travel, first_bonus, later_price, later_share = on_route.tolist()
-        price, rate = on_worker @ self.worker_features() + tilt, self.prize / self.stop
+        weights = pricing_share(self.observation) * UNITS * action
+        on_worker, on_route, on_task, on_urgency = np.split(weights, GROUP_ENDS)
+        tilt, travel, first_bonus, later_share, snug, roomy = on_route.tolist()
+        ending = np.exp(-self.shift_left / 1.5)
+        # The worth of ending up near the work lasts only as long as the shift.
+        km_worth = self.worth_of_km(self.pools.pace) * (1 - ending / 2)
+        richness = np.tanh(self.rates - 1)
         return Prices(
-            bonus=self.prize * (on_task @ self.task_features() + tilt),
-            first=rate * price,
-            later=rate * (price + later_price),
-            later_share=math.exp(min(2 * later_share, 2)),
+            bonus=self.prize * (on_task @ [self.far_from_work(self.task_km), richness] + tilt),
+            time=self.prize / self.stop * (on_worker @ self.worker_features(ending) + tilt),
+            km=self.prize * travel * km_worth,
+            later_share=math.exp(min(later_share, 2)),
             first_bonus=self.prize * first_bonus,
-            km=self.prize * self.km_worth * travel,
+            urgency=self.prize * (on_urgency @ self.urgency_features(richness)),
+            snug=self.prize * snug,
+            snug_seconds=self.shortest_stop,
+            roomy=self.prize * roomy,
+            roomy_seconds=self.shortest_stop + 0.75 * self.stop,
         )
 
-    def worker_features(self) -> Floats:
+    def worth_of_km(self, pace: Floats | float) -> Floats | float:
+        """What a kilometre costs, in usual prizes, if time is worth about half the usual rate."""
+        return self.km_cost / self.prize + 0.5 * pace / self.stop
+
+    def far_from_work(self, km: Floats) -> Floats:
+        return np.tanh(2 * self.worth_of_km(self.pace) * (km - self.usual_km))
+
+    def worker_features(self, ending: Floats) -> Floats:
         """A row for each of WORKER_WEIGHTS."""
-        pools, apart = self.pools, np.log(self.peer_km / self.worker_km)
-        features = np.ones((len(WORKER_WEIGHTS), len(pools.workers)))
-        features[1] = self.scarcity
-        features[2] = 3 * (0.7 - saturated(self.shift_left))
-        features[3] = 2 * saturated(pools.workers.held / self.stop)
-        features[4] = np.tanh(2 * self.km_worth * (self.worker_km - self.usual_km))
-        features[5] = np.tanh(apart - mean(apart))
-        features[6] = np.tanh(np.log(self.pace / pools.pace))
+        overload = (self.load / OVERLOAD) ** 4
+        pressure = overload / (1 + overload)
+        features = np.ones((len(WORKER_WEIGHTS), len(ending)))
+        features[1] = self.scarcity - 0.7
+        features[2] = pressure * ending
+        features[3] = pressure * 2 * saturated(self.pools.workers.held / self.stop)
+        features[4] = self.far_from_work(self.worker_km)
         return features
 
-    def task_features(self) -> Floats:
-        """A row for each of TASK_WEIGHTS."""
-        features = [
-            2 * self.km_worth * (self.task_km - self.usual_km),
-            2 * self.km_worth * (self.crew_km - mean(self.crew_km)),
-            3 * (saturated(self.slack) - 0.5),
-            self.rates - 1,
-        ]
-        return np.tanh(features)
+    def urgency_features(self, richness: Floats) -> Floats:
+        """A row for each of URGENCY_WEIGHTS."""
+        patience = saturated(self.slack)
+        return np.array(
+            [
+                np.tanh(3 * (patience - 0.5)),
+                2 * patience * np.maximum(0, richness),
+                np.exp(-3 * self.slack) * (1 + 3 * richness),
+            ]
+        )

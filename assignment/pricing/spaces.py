@@ -12,7 +12,8 @@ OBSERVATIONS = (
     "clearing_price",  # the price of time at which the work arriving would just fill the crew
     "backlog",  # open work against the time that is left for it
     "backlog_price",  # the price at which the open work would just fill the crew
-    "free_share",  # of workers who hold nothing
+    "idle_share",  # of workers who hold nothing
+    "limited_share",  # of workers whose limit on tasks will stop them before their shift does
     "shift_left",
     "slack",  # time left to start open tasks
     "unopened_share",  # of tasks whose window has not opened
@@ -24,26 +25,54 @@ OBSERVATIONS = (
     "budget_strain",  # open rewards against the budget
 )
 
-# Weights on features of a worker, which add up to the price of their time.
-WORKER_WEIGHTS = (
-    "base",
-    "scarcity",  # the clearing price
-    "shift_ending",
-    "busy",  # with stops already held
-    "remote",  # from where work appears
-    "alone",  # further from other workers than from work
-    "fast",
-)
-ROUTE_WEIGHTS = (
-    "tilt",  # favours quick stops, without making a usual stop any dearer
-    "travel",  # an extra cost per km
-    "first_bonus",  # for setting off, as against waiting
-    "later_price",  # what time costs extra after the first stop
-    "later_share",  # how much stops after the first count
-)
-# Weights on features of a task, which add up to the change in its prize.
-TASK_WEIGHTS = ("far_from_work", "far_from_crew", "can_wait", "rich")
-ACTIONS = (*WORKER_WEIGHTS, *ROUTE_WEIGHTS, *TASK_WEIGHTS)
+# A price on time is right only while time is what the campaign is short of. Prices halve when one
+# of these observations reaches its figure, and fade steeply beyond it.
+FADE_BELOW = {"load": 0.7}
+FADE_ABOVE = {"idle_share": 0.9, "limited_share": 1.2, "budget_strain": 0.5}
+STEEPNESS = 4
+
+
+def squashed(amounts: Floats) -> Floats:
+    """From 0 to infinity into -2 to 2, which suits a network."""
+    return 2 - 4 / (1 + amounts)
+
+
+def pricing_share(observations: Floats) -> Floats:
+    """How much of an action takes effect, for one observation or a row of each."""
+    amounts = dict(zip(OBSERVATIONS, ((2 + observations) / (2 - observations)).T, strict=True))
+    excesses = [amounts[name] / half for name, half in FADE_ABOVE.items()]
+    excesses += [half / (amounts[name] + 1e-9) for name, half in FADE_BELOW.items()]
+    return np.prod(1 / (1 + np.array(excesses) ** STEEPNESS), axis=0)
+
+
+# The weights that make an action. Each has a unit, chosen so that a change of one unit in any of
+# them matters about as much to a day.
+
+# On features of a worker, which add up to the price of their time.
+WORKER_WEIGHTS = {
+    "base": 0.25,
+    "scarcity": 0.25,  # the clearing price
+    "shift_ending": 0.5,
+    "busy": 0.7,  # with stops already held
+    "remote": 0.3,  # from where work appears
+}
+ROUTE_WEIGHTS = {
+    "tilt": 0.4,  # favours quick stops, without making a usual stop any dearer
+    "travel": 0.55,  # an extra cost per km
+    "first_bonus": 0.35,  # for setting off, as against waiting
+    "later_share": 0.6,  # how much stops after the first count
+    "snug_finish": 0.4,  # for a stop that ends just as the shift does
+    "roomy_finish": 0.5,  # for one that leaves time for another
+}
+# On features of a task, which add up to the change in its prize.
+TASK_WEIGHTS = {"far_from_work": 0.22, "rich": 0.4}
+# And to a further change if it is done first.
+URGENCY_WEIGHTS = {"can_wait": 0.2, "rich_and_can_wait": 0.3, "about_to_close": 0.2}
+
+GROUPS = (WORKER_WEIGHTS, ROUTE_WEIGHTS, TASK_WEIGHTS, URGENCY_WEIGHTS)
+GROUP_ENDS = np.cumsum([len(group) for group in GROUPS[:-1]])
+ACTIONS = tuple(name for group in GROUPS for name in group)
+UNITS = np.array([unit for group in GROUPS for unit in group.values()])
 
 
 def action_of(**weights: float) -> Floats:
@@ -52,28 +81,30 @@ def action_of(**weights: float) -> Floats:
     return action
 
 
-# Fixed weights from which training starts, rounded from a short pilot run on synthetic days.
+# Fixed weights from which training starts, rounded from a search on synthetic days.
 STARTING_RULE = action_of(
-    base=0.5,
-    scarcity=0.6,
-    shift_ending=-0.5,
+    scarcity=0.9,
+    shift_ending=-1.3,
     busy=0.8,
-    remote=-0.4,
-    tilt=1.5,
-    travel=0.2,
-    first_bonus=0.6,
-    later_price=-0.3,
-    later_share=-1.2,
+    remote=-1.2,
+    tilt=1.9,
+    travel=1.4,
+    first_bonus=0.4,
+    later_share=-1.0,
+    snug_finish=1.0,
+    roomy_finish=0.4,
     far_from_work=-0.3,
-    far_from_crew=-0.4,
-    rich=0.3,
+    rich=0.8,
+    can_wait=-0.6,
+    rich_and_can_wait=-0.8,
+    about_to_close=0.2,
 )
 
-# DDQN's choices: the same prices, on a grid.
+# DDQN's choices: the same prices, on a grid. The first is no prices at all.
 PRICE_LEVELS = np.array(
-    [action_of()]
+    [action_of(base=base) for base in range(4)]
     + [
-        level * STARTING_RULE + action_of(tilt=tilt)
-        for level, tilt in product((0.4, 0.8, 1.2, 1.6), (-1, 0, 1))
+        level * STARTING_RULE + action_of(base=base)
+        for level, base in product((0.5, 1, 1.5), (-1, 0, 1))
     ]
 )

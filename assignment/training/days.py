@@ -7,8 +7,9 @@ import numpy as np
 from assignment.behaviour import Habits
 from assignment.cities import DayShape, day_in, synthetic_city, synthetic_day
 from assignment.effort import Effort
+from assignment.pools import DAY, Rules
 from assignment.scenario import Scenario
-from assignment.simulator import DAY_SECONDS, PRIVACY_LEVELS, Simulation
+from assignment.simulator import PRIVACY_LEVELS, Simulation
 
 # Good prices hardly depend on how hard the planner searches, so training saves on it.
 EFFORT = Effort(share=0.3)
@@ -40,29 +41,34 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def varied_day(rng: np.random.Generator) -> Scenario:
-    tasks, length = round(log_uniform(rng, 150, 1500)), log_uniform(rng, 0.5, 1.5)
-    window = log_uniform(rng, 0.6, 2)
+    tasks, window = round(log_uniform(rng, 150, 1200)), log_uniform(rng, 0.6, 2)
+    minutes = log_uniform(rng, 3, 20) if rng.random() < 0.2 else log_uniform(rng, 20, 55)
+    unevenness = 0 if rng.random() < 0.1 else rng.uniform(0.6, 0.8)
     notices = [(0, 0), (0, 120), (2 * 24 * 60, 4 * 24 * 60)]
     speeds = [(15,), (5,), (5, 15), (5, 15, 30)]
     shape = DayShape(
-        duration_min=(10 * length, 60 * length),
+        duration_min=(minutes * (1 - unevenness), minutes * (1 + unevenness)),
         window_min=(30 * window, 120 * window),
-        notice_min=notices[rng.choice(len(notices), p=[0.86, 0.12, 0.02])],
+        notice_min=notices[rng.choice(len(notices), p=[0.83, 0.15, 0.02])],
         value_per_reward=(1.5 - (spread := rng.uniform(0, 0.5)), 1.5 + spread),
         reward_deviation=rng.uniform(1, 5),
         shift_hours=(2, rng.uniform(4, 8)),
         speeds_kmh=speeds[rng.choice(len(speeds), p=[0.5, 0.2, 0.2, 0.1])],
         cost_per_km=log_uniform(rng, 0.4, 2),
     )
-    workers = max(3, round(tasks * length / log_uniform(rng, 4, 32)))
-    return day_in(synthetic_city(rng), rng, tasks, workers, shape)
+    # From a crew that has time to spare to one that can do a fifth of the work.
+    workers = max(3, round(tasks * (minutes + 7) / 42 / log_uniform(rng, 3, 32)))
+    day = day_in(synthetic_city(rng), rng, tasks, workers, shape)
+    if rng.random() < 0.05:
+        return replace(day, rules=Rules(budget=rng.uniform(0.1, 0.6) * day.tasks.reward.sum()))
+    return day
 
 
 def resampled(own: Scenario, rng: np.random.Generator) -> Scenario:
     """A day around one worker's shift, less some tasks and workers, so that it is not memorised."""
     tasks, workers = own.tasks, own.workers
     noon = rng.choice((workers.start + workers.end) / 2)
-    begins, ends = noon - DAY_SECONDS / 2, noon + DAY_SECONDS / 2
+    begins, ends = noon - DAY / 2, noon + DAY / 2
     open_then = (tasks.closes > begins) & (tasks.opens < ends) & (rng.random(len(tasks)) < 0.9)
     crew = workers[
         (workers.end > begins) & (workers.start < ends) & (rng.random(len(workers)) < 0.9)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from assignment.policies.learned import outputs
 from assignment.pools import Floats
 from assignment.pricing.spaces import OBSERVATIONS, PRICE_LEVELS
 from assignment.training.days import Days
@@ -52,7 +53,6 @@ def train_ddqn(settings: Training, folder: Path) -> Iterator[list[Row]]:
             yield curves
 
 
-@torch.inference_mode()
 def play_day(
     days: Days, network: torch.nn.Module, chance: float, seed: int
 ) -> tuple[Floats, list[int], Floats, float]:
@@ -62,7 +62,7 @@ def play_day(
 
     def choose(spell: int, seen: Floats) -> Floats:
         if spell not in choices:
-            best = network(torch.from_numpy(seen).float()).argmax()
+            best = outputs(network, seen).argmax()
             choices[spell] = int(rng.integers(len(PRICE_LEVELS)) if rng.random() < chance else best)
         return PRICE_LEVELS[choices[spell]]
 

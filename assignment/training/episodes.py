@@ -1,7 +1,7 @@
 """A simulated day as a learner sees it: a few spells, each with a state and a reward.
 
 One round's prices move the day by far less than chance does. So a learner's choice holds for a
-whole spell, and is judged against a twin: the same day, played with another choice.
+spell or more, and is judged against a twin: the same day, played with another choice.
 """
 
 from collections.abc import Callable
@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from assignment.policies.learned import PricingPolicy
-from assignment.pools import Floats
+from assignment.pools import HOUR, Floats
 from assignment.pricing.spaces import OBSERVATIONS
 from assignment.simulator import ROUND_SECONDS, Simulation
 
-HOUR = 3600
 SPELL_SECONDS = 2 * HOUR
 HORIZONS = np.array([0, 0.5, 1, 2, 4, 8, 48]) * HOUR
 FORESIGHT = 3 * (len(HORIZONS) - 1) + 2
@@ -30,7 +29,6 @@ class Episode:
     spell: np.ndarray  # of each round in which the actor was asked
     observations: Floats  # in those rounds
     objective: float
-    visits: int
 
     def gain_over(self, other: "Episode") -> float:
         """In percent."""
@@ -76,7 +74,6 @@ def play_episode(simulation: Simulation, actor: Actor) -> Episode:
         np.array(policy.spells, int),
         np.reshape(policy.observations, (-1, len(OBSERVATIONS))),
         float(simulation.objective),
-        len(simulation.visits),
     )
 
 

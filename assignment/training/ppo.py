@@ -8,10 +8,10 @@ from typing import cast
 
 import numpy as np
 import torch
-from torch import nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel
 
-from assignment.policies.learned import load_weights
+from assignment.policies.learned import load_weights, outputs
 from assignment.pools import Floats
 from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
 from assignment.training.days import Days
@@ -32,10 +32,12 @@ UPDATE = PPOSettings(
     entropy_weight=0.002,
 )
 SPREAD = 0.4  # of the actions, at first
-DISCOUNT, GAE_LAMBDA = 1.0, 0.8  # per spell
+# Per spell. As a day keeps its noise, advantages that look only a little ahead add up to the whole
+# effect of that noise, even if the critic is wrong. Fresh noise for each spell teaches greed.
+DISCOUNT, GAE_LAMBDA = 1.0, 0.3
+QUIET_LEAD = 0.05  # twins that differ by less than this share of a spell hardly felt the prices
 ROUNDS_PER_SPELL = 3  # that an update learns from
-SLOWING = 60  # iterations over which the learning rates fall, however many are asked for
-MEMORY = 0.95  # the weights that are saved are a running average, which smooths out the days' luck
+SLOWING = 20  # the learning rates fall as the root of the iterations, once there are this many
 
 
 def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterator[list[Row]]:
@@ -44,7 +46,7 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
     policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=SPREAD)
     policy.add_module("mean", network := QuickOffset(settings.start))
     learner = PPO(policy, mlp([FORESIGHT, *HIDDEN, 1]), UPDATE)
-    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(MEMORY))
+    averaged = AveragedModel(network, avg_fn=late_average)
     curves: list[Row] = []
     if resume:
         state = torch.load(folder / "checkpoint.pt", weights_only=True)
@@ -64,7 +66,7 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
 
             # Estimate advantages, and update.
             batch = batch_of(twins, learner, rng)
-            report = learner.update(batch, rate_scale=1 - 0.8 * min(1, iteration / SLOWING))
+            report = learner.update(batch, rate_scale=(1 + iteration / SLOWING) ** -0.5)
             averaged.update_parameters(policy.mean)
 
             # Log.
@@ -78,6 +80,11 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
             replace_file(folder / "checkpoint.pt", partial(torch.save, state))
             save_weights(cast(QuickOffset, averaged.module).folded(), folder / "ppo.safetensors")
             yield curves
+
+
+def late_average(mean: Tensor, latest: Tensor, count: Tensor | int) -> Tensor:
+    """The weights that are saved: mostly those of the run's second half, to even out luck."""
+    return mean + (latest - mean) * 3 / (count + 3)
 
 
 class QuickOffset(nn.Module):
@@ -97,7 +104,7 @@ class QuickOffset(nn.Module):
         else:
             self.offset.data = torch.tensor(start / self.SPEED, dtype=torch.float32)
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+    def forward(self, observations: Tensor) -> Tensor:
         return self.network(observations) + self.SPEED * self.offset
 
     def folded(self) -> nn.Module:
@@ -107,26 +114,21 @@ class QuickOffset(nn.Module):
         return network
 
 
-@torch.inference_mode()
-def mean_action(network: nn.Module, observation: Floats) -> Floats:
-    return network(torch.from_numpy(observation).float()).numpy()
-
-
 def gain_over_no_prices(days: Days, network: nn.Module, seed: int) -> float:
-    priced = play_episode(days.start(seed), lambda _, seen: mean_action(network, seen))
+    priced = play_episode(days.start(seed), lambda _, seen: outputs(network, seen))
     plain = play_episode(days.start(seed), lambda *_: np.zeros(len(ACTIONS)))
     return priced.gain_over(plain)
 
 
 def play_twins(days: Days, policy: GaussianPolicy, seed: int) -> tuple[Floats, Episode, Episode]:
-    """Plays a day with some noise on each spell's actions, and again with the opposite noise."""
+    """Plays a day with some noise on its actions, and again with the opposite noise."""
     spread = policy.log_std.detach().exp().numpy()
-    noise = spread * np.random.default_rng([seed, 3]).normal(size=(32, len(ACTIONS)))
+    noise = spread * np.random.default_rng([seed, 3]).normal(size=len(ACTIONS))
 
     def play(sign: int) -> Episode:
         return play_episode(
             days.start(seed),
-            lambda spell, seen: mean_action(policy.mean, seen) + sign * noise[spell],
+            lambda _, seen: outputs(policy.mean, seen) + sign * noise,
         )
 
     return noise, play(1), play(-1)
@@ -150,17 +152,16 @@ def batch_of(
             )
             for episode in episodes
         ]
-        # Luck weighs less in a larger day, so a larger day is trusted more.
-        lead = (estimates[0][0] - estimates[1][0]) * np.sqrt(
-            episodes[0].visits + episodes[1].visits
-        )
+        # Each day gets the same say, or those with the most luck in them would drown the rest.
+        lead = estimates[0][0] - estimates[1][0]
+        lead = lead / np.sqrt(np.sum(lead**2) + QUIET_LEAD**2)
         for sign, episode, (_, returns) in zip((1, -1), episodes, estimates, strict=True):
             for spell in np.unique(episode.spell):
                 for row in rng.choice(np.flatnonzero(episode.spell == spell), ROUNDS_PER_SPELL):
                     parts.append(
                         (
                             episode.observations[row],
-                            sign * noise[spell],
+                            sign * noise,
                             sign * lead[spell],
                             returns[spell],
                             episode.foresight[spell],

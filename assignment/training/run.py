@@ -27,7 +27,7 @@ Mapper = Callable[..., Iterator[Any]]
 
 @dataclass(frozen=True)
 class Training:
-    iterations: int = 70
+    iterations: int = 400
     twins: int = 12  # days in an iteration, each played twice
     seed: int = 0
     processes: int = 2  # the result does not depend on it

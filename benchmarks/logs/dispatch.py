@@ -1,6 +1,7 @@
-"""BREMEN on simulated dispatch: from prices that are far too high, and from the shipped ones."""
+"""BREMEN on simulated dispatch: from bad prices, and from the shipped ones."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ from learning.ppo import PPO, Batch, PPOSettings
 
 DEPLOYMENTS, DAYS = 5, 14  # a fortnight each
 TEST_DAYS, CITIES = 24, 3
-TOO_DEAR = action_of(base=4)  # an hour of a worker's time costs about all that it could earn
+BAD_STARTS = {"too dear": action_of(base=6), "favours slow stops": action_of(tilt=-3)}
 
 
 class Campaign:
@@ -69,18 +70,18 @@ def fixed_prices(action: Floats) -> bytes:
     return save(network.state_dict())
 
 
-def bremen_releases(campaign: Campaign) -> list[bytes]:
-    releases, log = [fixed_prices(TOO_DEAR)], Log([])
+def bremen_releases(campaign: Campaign, start: bytes) -> list[bytes]:
+    releases, log = [start], Log([])
     for deployment in range(DEPLOYMENTS):
         log = campaign.deploy(log, releases[-1])
         releases.append(candidate_from(log, deployment)[0])
     return releases
 
 
-def ppo_release(campaign: Campaign) -> bytes:
+def ppo_release(campaign: Campaign, weights: bytes) -> bytes:
     """Online PPO with the same days, noise, rewards and number of releases."""
     torch.manual_seed(campaign.seed)
-    weights, log = fixed_prices(TOO_DEAR), Log([])
+    log = Log([])
     policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=EXPLORATION)
     policy.mean = PPOPolicy(weights).network
     policy.log_std.requires_grad_(False)
@@ -111,26 +112,36 @@ def batch_of(days: list[LoggedDay], learner: PPO) -> Batch:
 
 def recovery(bench: Bench) -> None:
     rows, shares, shipped = [], [], shipped_weights("ppo")
-    for city in bench.progress(range(CITIES), "Recovering from bad prices"):
-        campaign = Campaign(1000 * bench.seed + city)
-        releases = bremen_releases(campaign)
-        played = [*releases[1::2], ppo_release(campaign)]
+    campaigns = [Campaign(1000 * bench.seed + city) for city in range(CITIES)]
+    cases = list(product(BAD_STARTS, range(CITIES)))
+    for name, city in bench.progress(cases, "Recovering from bad prices"):
+        campaign, start = campaigns[city], fixed_prices(BAD_STARTS[name])
+        releases = bremen_releases(campaign, start)
+        played = [*releases[1::2], ppo_release(campaign, start)]
         bad, good = campaign.welfare(releases[0]), campaign.welfare(shipped)
         shares.append([(campaign.welfare(weights) - bad) / (good - bad) for weights in played])
-        rows.append([city, f"{bad:.0f}", f"{good:.0f}", *(f"{share:.0%}" for share in shares[-1])])
+        rows.append(
+            [
+                f"{name}, city {city}",
+                f"{bad:.0f}",
+                f"{good:.0f}",
+                *(f"{share:.0%}" for share in shares[-1]),
+            ]
+        )
     means = np.mean(shares, axis=0)
     bench.table(
         f"Share of the gap to ppo {version_of(shipped)} recovered, in deployments of {DAYS} days",
-        ["City", "Bad prices", "Shipped", "BREMEN, 1", "BREMEN, 3", "BREMEN, 5", "Online PPO, 5"],
+        ["Start", "Bad prices", "Shipped", "BREMEN, 1", "BREMEN, 3", "BREMEN, 5", "Online PPO, 5"],
         [*rows, ["Mean", "", "", *(f"{share:.0%}" for share in means)]],
     )
     bench.target("BREMEN recovers half of the gap", f"{means[-2]:.0%}", bool(means[-2] >= 0.5))
 
 
 def safety(bench: Bench) -> None:
-    """The first row shows that the check can say yes."""
+    """The bad starts show that the check can say yes."""
     rows, harm = [], 0.0
-    starts = [("bad prices", fixed_prices(TOO_DEAR))] + [("shipped", shipped_weights("ppo"))] * 4
+    starts = [(name, fixed_prices(action)) for name, action in BAD_STARTS.items()]
+    starts += [("shipped", shipped_weights("ppo"))] * 4
     for city, (name, start) in enumerate(bench.progress(starts, "Judging candidates")):
         campaign = Campaign(1000 * bench.seed + city)
         weights, verdict = improve(campaign.deploy(Log([]), start))

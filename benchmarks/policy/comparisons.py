@@ -20,8 +20,8 @@ PLENTIFUL = [(300, 150), (1000, 500)]
 FIXED_PRICES = (0.1, 0.2, 0.3, 0.4)
 
 
-def mean_welfare(day: Scenario, policy: Policy, seed: int, seeds: int) -> float:
-    return fmean(play(day, policy, SEEDS * seed + repeat).score.welfare for repeat in range(seeds))
+def mean_welfare(day: Scenario, policy: Policy, seed: int) -> float:
+    return fmean(play(day, policy, SEEDS * seed + repeat).score.welfare for repeat in range(SEEDS))
 
 
 def against_pyvrp(bench: Bench) -> None:
@@ -31,7 +31,7 @@ def against_pyvrp(bench: Bench) -> None:
         pools = Pools(day.tasks, day.workers)
         hindsight = checked_value(pools, plan(pools, Effort(steps=1_000_000)).pairs)
         peer = play(day, RollingPyVRP(), bench.seed)
-        plain, ours = (mean_welfare(day, policy, bench.seed, SEEDS) for policy in (planner, ppo))
+        plain, ours = (mean_welfare(day, policy, bench.seed) for policy in (planner, ppo))
         seconds, ratio = play(day, ppo, bench.seed).round_seconds, ours / peer.score.welfare
         welfare = (f"{value:,.0f}" for value in (hindsight, peer.score.welfare, plain, ours))
         rows.append([name, *welfare, f"{ratio:.3f}", f"{1000 * seconds:.1f}"])
@@ -62,8 +62,8 @@ def against_simpler(bench: Bench) -> None:
     rivals["starting rule"] = StartingRule()
     ppo, leads = load_policy("ppo"), []
     for day in bench.progress(list(days.values()), "Simpler policies"):
-        ours = mean_welfare(day, ppo, bench.seed, 1)
-        leads.append([ours / mean_welfare(day, rival, bench.seed, 1) for rival in rivals.values()])
+        ours = mean_welfare(day, ppo, bench.seed)
+        leads.append([ours / mean_welfare(day, rival, bench.seed) for rival in rivals.values()])
     scarce = np.array([workers_are_scarce(day) for day in days.values()])
     short = dict(zip(rivals, map(Estimate.of, np.array(leads)[scarce].T), strict=True))
     ample = np.array(leads)[~scarce].T
@@ -75,7 +75,7 @@ def against_simpler(bench: Bench) -> None:
         f"Workers scarce ({scarce.sum()} days)",
         f"Plentiful ({(~scarce).sum()} days)",
     ]
-    bench.table("Welfare, with 95% intervals over days", header, rows)
+    bench.table(f"Welfare, as a mean of {SEEDS} seeds, with 95% intervals over days", header, rows)
 
     for name, floor in (("planner", 1.03), ("greedy", 1.2), ("matching", 1.2)):
         bench.target(f"{floor}× {name}", str(short[name]), short[name].mean >= floor)

@@ -43,7 +43,7 @@ class FixedPrice:
 
     def __call__(self, pools: Pools, turn: Turn) -> Choice:
         price = self.share * pools.prizes.sum() / (1 + pools.tasks.duration.sum())
-        prices = Prices(first=price, later=price)
+        prices = Prices(time=price)
         return Choice(
             plan(pools, turn.effort, seed=turn.seed, prices=prices, previous=turn.previous)
         )

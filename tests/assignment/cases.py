@@ -81,7 +81,7 @@ def awkward_pools(seed, tasks, workers):
     return Pools(task_pool, worker_pool, rules, rng.uniform(0, 1800), barred)
 
 
-def best_by_brute_force(pools):
+def best_by_brute_force(pools, route_value=route_value):
     tasks, barred = range(len(pools.tasks)), set(map(tuple, pools.barred.tolist()))
 
     @cache

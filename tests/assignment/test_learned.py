@@ -11,7 +11,7 @@ from assignment.offers import decide
 from assignment.policies import load_policy
 from assignment.policies.learned import PricingPolicy
 from assignment.pricing.market import Market
-from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
+from assignment.pricing.spaces import ACTIONS, OBSERVATIONS, pricing_share
 from assignment.score import score
 from assignment.simulator import Simulation, simulate
 from assignment.training.days import EFFORT
@@ -44,9 +44,10 @@ def test_the_order_of_the_pools_does_not_change_the_prices(pools):
         pools, tasks=pools.tasks[tasks], workers=pools.workers[workers], recent=pools.recent[recent]
     )
     one, other = (m.prices(policy.act(m.observation)) for m in (Market(pools), Market(shuffled)))
-    assert min(np.ptp(one.bonus), np.ptp(one.first)) > 0
+    assert min(np.ptp(one.bonus), np.ptp(one.time)) > 0
     assert other.bonus == pytest.approx(one.bonus[tasks], rel=1e-4, abs=1e-5)
-    assert other.first == pytest.approx(one.first[workers], rel=1e-4, abs=1e-8)
+    assert other.urgency == pytest.approx(one.urgency[tasks], rel=1e-4, abs=1e-5)
+    assert other.time == pytest.approx(one.time[workers], rel=1e-4, abs=1e-8)
 
 
 def test_another_currency_only_scales_the_prices(pools):
@@ -55,7 +56,7 @@ def test_another_currency_only_scales_the_prices(pools):
     one, other = Market(pools), Market(replace(in_yen, workers=workers))
     assert len(one.observation) == len(OBSERVATIONS)
     assert other.observation == pytest.approx(one.observation)
-    assert other.prices(ANY_ACTION).first == pytest.approx(150 * one.prices(ANY_ACTION).first)
+    assert other.prices(ANY_ACTION).time == pytest.approx(150 * one.prices(ANY_ACTION).time)
 
 
 def test_the_same_city_elsewhere_looks_the_same(pools):
@@ -154,11 +155,29 @@ def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
     assert Market(pools).load > 1
     imported = replace(pools.recent, published=pools.now - 900 * (np.arange(len(pools.recent)) % 2))
     prices = Market(replace(pools, recent=imported)).prices(ANY_ACTION)
-    assert not np.any(prices.first)
-    assert not np.any(prices.bonus)
+    assert prices.time == pytest.approx(0, abs=1e-12)
+    assert prices.bonus == pytest.approx(0, abs=1e-12)
 
 
 @pytest.mark.parametrize("workers", [150, 300])
 def test_prices_cost_little_where_the_crew_can_keep_up(workers):
     days = [synthetic_day(seed, 600, workers) for seed in (910, 911)]
     assert welfare(days, "ppo") > 0.995 * welfare(days, "planner")
+
+
+def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(pools):
+    def share(**changes):
+        return pricing_share(Market(replace(pools, **changes)).observation)
+
+    crew = pools.workers
+    busy = replace(crew, held=np.full(len(crew), 600.0))
+    assert share(workers=busy) > 0.9
+    assert share(workers=replace(busy, held=0 * crew.held)) < 0.05
+    assert share(workers=replace(busy, max_tasks=0 * crew.max_tasks + 1)) < 0.2
+    assert share(workers=busy, rules=replace(pools.rules, budget=100)) < 0.05
+
+
+def test_prices_do_not_idle_walkers_whose_readings_are_quicker_than_their_legs():
+    shape = DayShape(duration_min=(2, 6), speeds_kmh=(5,))
+    days = [synthetic_day(seed, 300, 15, shape) for seed in range(920, 926)]
+    assert welfare(days, "ppo") > 0.97 * welfare(days, "planner")

@@ -40,7 +40,7 @@ def test_every_rule_is_kept(seed, tasks, workers, steps):
     assert value_of_plan(awkward_pools(seed, tasks, workers), steps) >= -1e-6
 
 
-@given(SEEDS, st.lists(st.floats(), min_size=6, max_size=6))
+@given(SEEDS, st.lists(st.floats(), min_size=10, max_size=10))
 def test_no_prices_can_break_a_rule(seed, numbers):
     pools = awkward_pools(seed, 30, 5)
     assert np.isfinite(value_of_plan(pools, 300, prices=Prices(*numbers)))

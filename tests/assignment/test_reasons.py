@@ -39,3 +39,12 @@ def test_exactly_the_tasks_that_lack_a_reading_have_a_reason(seed):
     routes = plan(pools)
     short = np.bincount(routes.task, minlength=40) < pools.tasks.slots
     assert np.array_equal(reasons_left_out(pools, routes) != Reason.NONE, short)
+
+
+@pytest.mark.parametrize("row", [0, 1500, 2999])
+def test_the_one_worker_near_enough_to_be_paid_is_found_in_a_large_crew(row):
+    crew = workers_at(np.where(np.arange(3000) == row, 1, np.linspace(20, 40, 3000)))
+    pools = Pools(tasks_at([0, 0, 100], closes=[HOUR, HOUR, 9 * HOUR], duration=9 * HOUR), crew)
+    reasons = reasons_left_out(pools, plan(pools))
+    assert sorted(reasons[:2]) == [Reason.NONE, Reason.WORKERS_BUSY]
+    assert reasons[2] == Reason.OUT_OF_REACH

@@ -51,7 +51,7 @@ def test_ppo_learns_to_make_a_worker_wait_for_the_known_optimum(tmp_path):
 
 
 def test_ddqn_learns_the_same(tmp_path):
-    list(train_ddqn(Training(iterations=4, twins=20, processes=1, days=WorthTheWait()), tmp_path))
+    list(train_ddqn(Training(iterations=8, twins=30, processes=1, days=WorthTheWait()), tmp_path))
     assert earned(load_policy("ddqn", (tmp_path / "ddqn.safetensors").read_bytes())) == 30
 
 

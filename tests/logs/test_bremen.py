@@ -9,20 +9,19 @@ from assignment.logs.bremen import clone
 from assignment.logs.log import Log, UnsupportedError, spell_of
 from assignment.logs.spells import behaviour_in
 from assignment.logs.trpo import trust_region_step
-from assignment.policies.learned import PPOPolicy
-from assignment.pricing.spaces import action_of
+from assignment.pricing.spaces import OBSERVATIONS, action_of, squashed
 from assignment.weights import check_weights
 from benchmarks.logs import backlog, pricing
 from benchmarks.logs.dispatch import fixed_prices
 from learning.networks import mlp
 from tests.logs.trial_logs import explored_log, favouring_log
 
-TOO_DEAR = action_of(base=6)
+BAD_PRICES = action_of(tilt=-3)  # which favour the slowest stops
 
 
 @pytest.fixture(scope="module")
-def dear_log():
-    return explored_log("ppo dear", fixed_prices(TOO_DEAR), days=8)
+def bad_log():
+    return explored_log("ppo bad", fixed_prices(BAD_PRICES), days=8)
 
 
 def test_the_pricing_problem_has_its_known_values():
@@ -54,31 +53,41 @@ def test_cloning_finds_the_behaviour_under_its_noise():
     assert network(torch.tensor([0.6])).item() == pytest.approx(0.3, abs=0.05)
 
 
-def test_exploration_holds_for_an_hour_and_can_be_taken_out_again(dear_log):
-    rounds = dear_log.days[0].rounds
+def test_exploration_holds_for_an_hour_and_can_be_taken_out_again(bad_log):
+    rounds = bad_log.days[0].rounds
     assert len(np.unique(rounds.action, axis=0)) == len(np.unique(spell_of(rounds.at))) > 3
-    _, meant = behaviour_in(dear_log.days)
-    assert np.allclose(meant, TOO_DEAR)
+    _, meant = behaviour_in(bad_log.days)
+    assert np.allclose(meant, BAD_PRICES)
 
 
-def test_bad_prices_get_a_recommended_candidate(dear_log, monkeypatch):
+def test_bad_prices_get_a_recommended_candidate(bad_log, monkeypatch):
     monkeypatch.setattr(improving, "REPLAYS", 8)
-    weights, verdict = improving.improve(dear_log)
+    weights, verdict = improving.improve(bad_log)
     check_weights("ppo", weights)
     assert verdict.recommended
-    assert PPOPolicy(weights).act(dear_log.days[0].rounds.observation[5])[0] < TOO_DEAR[0]
+    assert verdict.gain.mean > 3
 
 
-def test_a_candidate_that_loses_to_the_policy_in_use_is_not_recommended(dear_log, monkeypatch):
+def test_a_candidate_that_loses_to_the_policy_in_use_is_not_recommended(bad_log, monkeypatch):
     monkeypatch.setattr(improving, "REPLAYS", 5)
-    _, verdict = improving.improve(replace(dear_log, policy="planner"))
+    _, verdict = improving.improve(replace(bad_log, policy="planner"))
     assert np.mean(verdict.model_gains) > 0  # better than what was logged, which is not enough
     assert verdict.gain.mean < 0
     assert not verdict.recommended
 
 
-def test_improving_needs_enough_exploration(dear_log):
+def test_improving_needs_enough_exploration(bad_log):
     with pytest.raises(UnsupportedError, match=r"No finished day has exploration.*Run a trial"):
         improving.improve(favouring_log())
     with pytest.raises(UnsupportedError, match="too few logs: exploration covers 2 of 5 days"):
-        improving.improve(Log(dear_log.days[:2]))
+        improving.improve(Log(bad_log.days[:2]))
+
+
+def test_improving_is_refused_where_prices_were_never_in_force(bad_log):
+    def with_no_arrivals(day):
+        observation = day.rounds.observation.copy()
+        observation[:, OBSERVATIONS.index("load")] = squashed(0)
+        return replace(day, rounds=replace(day.rounds, observation=observation))
+
+    with pytest.raises(UnsupportedError, match="Prices were in force in only 0 of"):
+        improving.improve(replace(bad_log, days=list(map(with_no_arrivals, bad_log.days))))

@@ -94,7 +94,8 @@ def test_from_a_trial_to_a_promotion_and_back(
     # A campaign this small stands in for a week or two.
     monkeypatch.setattr(support, "LEAST_READINGS", 6)
     monkeypatch.setattr(what_if, "DRAWS", 2)
-    for name, value in {"LEAST_DAYS": 3, "LEAST_SPELLS": 6, "REPLAYS": 3}.items():
+    few = {"LEAST_DAYS": 3, "LEAST_SPELLS": 6, "LEAST_PRICED": 0, "REPLAYS": 3}
+    for name, value in few.items():
         monkeypatch.setattr(improve, name, value)
     owner.press("what-if", start="start", policies=["ppo", "planner"], explore="on")
     crew = [make_worker(campaign, on_shift=False) for _ in range(3)]

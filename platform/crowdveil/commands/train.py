@@ -19,7 +19,7 @@ RECENT = 20  # iterations that the gain shown is a mean of
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--policy", choices=["ppo", "ddqn"], default="ppo")
     parser.add_argument("--out", type=Path, default=Path("results/training"), metavar="FOLDER")
-    parser.add_argument("--iterations", type=whole, default=70, help="of 26 simulated days each")
+    parser.add_argument("--iterations", type=whole, default=400, help="of 26 simulated days each")
     parser.add_argument("--seed", type=whole, default=0)
     parser.add_argument("--processes", type=whole, default=min(12, os.cpu_count() or 1))
     parser.add_argument("--resume", action="store_true", help="carry on from FOLDER's checkpoint")
@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     weights = args.out / f"{args.policy}.safetensors"
-    check(args, weights)
+    check(args)
     own = read_scenario(*args.on) if args.on else None
     if own and not (len(own.tasks) and len(own.workers)):
         raise ValueError("fine-tuning needs at least one task and one worker")
@@ -74,12 +74,12 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def check(args: Namespace, weights: Path) -> None:
+def check(args: Namespace) -> None:
     if not args.iterations or not args.processes:
         raise ValueError("--iterations and --processes must be at least 1")
     if args.policy != "ppo" and (args.resume or args.on or args.weights):
         raise ValueError("--resume, --on and --weights are for the policy ppo")
     if args.resume and not (args.out / "checkpoint.pt").exists():
         raise ValueError(f"there is no checkpoint in {args.out} to resume from")
-    if weights.exists() and not args.resume:
-        raise ValueError(f"{weights} exists already: pass --resume, or choose another --out")
+    if (earlier := next(args.out.glob("*.safetensors"), None)) and not args.resume:
+        raise ValueError(f"{earlier} exists already: pass --resume, or choose another --out")
