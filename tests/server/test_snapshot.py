@@ -72,6 +72,13 @@ def test_only_tasks_with_a_free_slot_within_a_shift_are_pooled(campaign):
     assert (taken.task_ids.tolist(), len(taken.pools.recent)) == ([free.pk], 4)
 
 
+def test_recent_work_counts_in_full_however_much_of_it_was_taken(campaign):
+    make_offer(make_task(campaign, readings_wanted=3))
+    make_reading(make_task(campaign), make_worker(campaign))
+    pools = snapshot(campaign).pools
+    assert (pools.tasks.slots.tolist(), pools.recent.slots.tolist()) == ([2], [3, 1])
+
+
 def test_a_silent_phone_is_left_out_until_it_polls(campaign):
     worker = make_worker(campaign)
     advance(campaign, minutes=6)

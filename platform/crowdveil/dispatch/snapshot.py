@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -84,7 +84,7 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
     task_skills, worker_skills = skill_masks(work["skills"], crew["skills"])
     tasks, pooled = as_tasks(campaign, work, task_skills, now), work["pooled"] > 0
     task_ids, worker_ids = work["id"][pooled].astype(np.int64), crew["id"].astype(np.int64)
-    recent = np.flatnonzero(work["published"] >= now.timestamp() - RECENT_SECONDS)
+    recent = np.flatnonzero(work["published"] >= now.timestamp() - RECENT_SECONDS)[-MOST_RECENT:]
     wanting = Q(task__missed=False, task__filled__lt=F("task__readings_wanted"))
     barred = campaign.offers.filter(BARRING, wanting).values_list("worker", "task")
     pools = Pools(
@@ -93,7 +93,8 @@ def read_snapshot(campaign: Campaign, now: datetime) -> Snapshot | None:
         rules=rules_of(campaign),
         now=now.timestamp(),
         barred=_rows(np.array(list(barred), np.int64).reshape(-1, 2), worker_ids, task_ids),
-        recent=tasks[recent[-MOST_RECENT:]],
+        # With all their slots: work that was taken has arrived just as much as work that waits.
+        recent=replace(tasks[recent], slots=work["wanted"][recent].astype(np.int64)),
     )
     reasons = work["reason"][pooled].astype(np.int64)
     return Snapshot(
@@ -132,6 +133,7 @@ def _read_work(campaign: Campaign, now: datetime, horizon: datetime) -> Table:
         id="pk",
         pooled=flag(pooled),
         free=F("readings_wanted") - F("held") - F("filled"),
+        wanted="readings_wanted",
         reason="reason",
         **TASK_COLUMNS,
     )
