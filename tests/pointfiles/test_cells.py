@@ -144,6 +144,12 @@ def test_day_against_month_is_settled_by_any_date_in_the_file_or_else_asked():
     assert rows.closes[0] == seconds("2027-05-06T08:00Z")
 
 
+@pytest.mark.parametrize("other", ["1.13.10", "14.05.00", "Lot 3/14/22", "13-2-2010"])
+def test_what_only_looks_like_a_date_settles_nothing(other):
+    with pytest.raises(AmbiguityError, match="day or the month"):
+        read(f"lat,lon,name,opens\n1.5,2.5,{other},03/04/2027 08:00")
+
+
 def test_a_file_that_mixes_both_orders_is_asked_about():
     with pytest.raises(AmbiguityError):
         read(with_column("opens", "25/04/2027", "04/25/2027", "03/04/2027"))
@@ -207,7 +213,7 @@ def test_spellings_of_a_time_of_day(headings, cells):
     assert clean(f"lat;lon;{headings}\n48.87;2.33;{cells}").hours == [(time(9, 30), time(17))]
 
 
-@pytest.mark.parametrize("cells", ["9.50,17.25", "9.30,17.75", "13.03,14.03"])
+@pytest.mark.parametrize("cells", ["9.50,17.25", "9.30,17.75", "13.03,14.03", "03.15,03.20"])
 def test_dotted_times_that_may_be_fractions_or_days_are_refused(cells):
     assert "write a time as 09:30" in problems(f"lat,lon,opens,closes\n48.87,2.33,{cells}")[0]
 

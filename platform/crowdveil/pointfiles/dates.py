@@ -43,15 +43,23 @@ def checked(build: Callable[[], datetime]) -> datetime:
         raise CellError(NOT_A_TIME) from None
 
 
-def date_orders(cells: Iterable[str]) -> set[str]:
-    """The orders of day and month that these cells prove."""
-    orders = set()
-    for cell in cells:
-        if parts := STARTS_YEAR_LAST.match(cell):
+def date_orders(example: str, cells: Iterable[str]) -> set[str]:
+    """The orders of day and month that are proved by the example and by cells written like it.
+
+    Others may be no dates at all, such as section 1.13.10 or the time 14.05.00.
+    """
+    orders, matches = set(), list(filter(None, map(STARTS_YEAR_LAST.match, (example, *cells))))
+    for parts in matches:
+        if style(parts) == style(matches[0]):
             first, second = int(parts[1]), int(parts[2])
             if min(first, second) <= 12 < max(first, second):
                 orders.add(DAY_FIRST if first > 12 else MONTH_FIRST)
     return orders
+
+
+def style(parts: re.Match[str]) -> tuple[str, bool]:
+    """A date's separator, and whether its year is in full."""
+    return parts.string[parts.end(1)], bool(parts[3])
 
 
 def parse_date(text: str, order: Callable[[str], str]) -> date:

@@ -223,7 +223,7 @@ class Records:
                 for index, column in enumerate(self.table.columns)
                 if any(dates.STARTS_YEAR_LAST.match(cell) for cell in self.table.sample(index))
             ]
-            orders = dates.date_orders({example, *(cell for column in dated for cell in column)})
+            orders = dates.date_orders(example, {cell for column in dated for cell in column})
             if len(orders) != 1:
                 raise AmbiguityError(
                     "dates",

@@ -21,7 +21,7 @@ CLOCK = re.compile(
 )
 # 9.30 is a time where a date comes before it, or am or Uhr after it.
 DOTTED = re.compile(r"(?<![^\sT])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])(?=\D*$|[-+])")
-BARE_DOTTED = re.compile(r"\d\d?\.(\d\d)")
+BARE_DOTTED = re.compile(r"(\d\d?)\.(\d\d)")
 BEFORE_CLOCK = re.compile(r"(?<=\d)T$| (at|um|à|om|kl\.?|klo) $")
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 EARLIEST, LATEST = -86_400, 7_258_118_400  # the years 1970 to 2199, in seconds
@@ -80,8 +80,11 @@ def with_colons(text: str) -> str:
 
 def dots_are_clocks(cells: Iterable[str]) -> bool:
     """Whether cells such as 9.30 can be neither days of a month nor hours with a fraction."""
-    minutes = {int(found[1]) for cell in cells if (found := BARE_DOTTED.fullmatch(cell.strip()))}
-    doubtful = {*range(13), 25, 50}
+    matches = filter(None, (BARE_DOTTED.fullmatch(cell.strip()) for cell in cells))
+    pairs = {(int(found[1]), int(found[2])) for found in matches}
+    minutes, doubtful = {minute for _, minute in pairs}, {*range(13), 25, 50}
+    if minutes != {30} and all(1 <= month <= 12 and 1 <= day <= 31 for month, day in pairs):
+        return False  # 03.15 is the Ides of March where the month comes first
     return max(minutes, default=60) < 60 and (minutes == {0} or not minutes <= doubtful)
 
 
