@@ -35,7 +35,7 @@ WORDING = {
     "default_opens": ("Window opens", ""),
     "default_closes": ("Window closes", "The latest start."),
     "default_duration_min": ("Minutes per task", ""),
-    "default_readings": ("Readings per task", "Each comes from a different worker."),
+    "default_readings": ("Readings per task", "Each comes from a different worker's account."),
     "default_reward": ("Reward per reading", "Any task can have its own."),
     "publisher_weight": ("Weight of your gain", "Raise it to favour value for money."),
     "worker_weight": ("Weight of workers' gain", "Raise it to favour short, well-paid trips."),

@@ -48,7 +48,7 @@ class Work(Strict):
     duration_min = Number(tasks.DURATION, required=False)
     reward = money()
     readings = serializers.IntegerField(
-        min_value=1, max_value=1000, required=False, help_text="Each from a different worker."
+        min_value=1, max_value=1000, required=False, help_text="Each from a different account."
     )
     priority = Number(tasks.PRIORITY, required=False)
     skills = serializers.ListField(
