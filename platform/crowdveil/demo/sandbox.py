@@ -11,6 +11,7 @@ from django.db import connection
 from crowdveil.first_run import database
 
 ONLY_FOR_REAL_USE = ("EMAIL_URL", "STORAGE_BACKEND", "STORAGE_OPTIONS")
+MARK = "Made by crowdveil demo, which removes it."
 
 
 @contextmanager
@@ -23,12 +24,12 @@ def sandbox(url: str) -> Iterator[None]:
             DATA_DIR=folder, PUBLIC_URL=url, DJANGO_SETTINGS_MODULE="crowdveil.demo.settings"
         )
         os.environ.setdefault("WEB_CONCURRENCY", "2")
-        with database(), _own_schema():
+        with database(), own_schema():
             yield
 
 
 @contextmanager
-def _own_schema() -> Iterator[None]:
+def own_schema() -> Iterator[None]:
     if connection.vendor != "postgresql":
         yield
         return
@@ -38,7 +39,10 @@ def _own_schema() -> Iterator[None]:
         cursor.execute("SELECT pg_try_advisory_lock(hashtext(%s))", [schema])
         if not cursor.fetchone()[0]:
             raise ValueError("another demo is using this database")
-        cursor.execute(f"{drop}; CREATE SCHEMA {schema}")  # one that was killed left its own
+        cursor.execute("SELECT obj_description(oid) FROM pg_namespace WHERE nspname = %s", [schema])
+        if cursor.fetchone() not in (None, (MARK,)):  # a demo that was killed left its own
+            raise ValueError(f"the database has a schema {schema} that no demo made")
+        cursor.execute(f"{drop}; CREATE SCHEMA {schema}; COMMENT ON SCHEMA {schema} IS %s", [MARK])
     try:
         yield
     finally:
