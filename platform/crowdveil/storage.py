@@ -1,10 +1,12 @@
 """The default place for photos and uploads."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, Storage, storages
 
 
 class DurableStorage(FileSystemStorage):
@@ -20,3 +22,18 @@ class DurableStorage(FileSystemStorage):
             finally:
                 os.close(descriptor)
         return name
+
+
+@contextmanager
+def storage_for_many() -> Iterator[Storage]:
+    """The default storage, which waits for the disk once at the end, and not after each file."""
+    storage = storages["default"]
+    if not isinstance(storage, DurableStorage):
+        yield storage
+        return
+    yield FileSystemStorage(
+        storage.location,
+        file_permissions_mode=storage.file_permissions_mode,
+        directory_permissions_mode=storage.directory_permissions_mode,
+    )
+    os.sync()

@@ -43,6 +43,20 @@ def test_a_restored_installation_has_every_row_and_photo(campaign, tmp_path, cap
         assert crowdveil(new, "shell", "--verbosity=0", "--command", SURVEY).stdout == original
 
 
+def test_a_restore_waits_for_the_disk_once_before_it_loads_the_rows(
+    campaign, tmp_path, monkeypatch
+):
+    add_one_of_everything(campaign)
+    write_backup(file := tmp_path / "backup.zip")
+    steps = []
+    with monkeypatch.context() as patch:
+        patch.setattr(connection.introspection, "table_names", list)
+        for step in ("os.fsync", "os.sync", "crowdveil.operations.backups.load_database"):
+            patch.setattr(step, lambda *_, step=step: steps.append(step.rpartition(".")[2]))
+        assert restore_backup(file) == 2
+    assert steps == ["sync", "load_database"]
+
+
 def test_neither_command_overwrites_anything(campaign, tmp_path):
     write_backup(file := tmp_path / "backup.zip")
     with pytest.raises(ValueError, match="exists already"):

@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.progress import track
 
 from crowdveil.operations.dumps import dump_database, load_database
+from crowdveil.storage import storage_for_many
 
 FILES = "files/"
 
@@ -54,11 +55,12 @@ def restore_backup(path: Path) -> int:
                 raise ValueError(f"{path} is not a backup from {connection.display_name}")
             dump = Path(archive.extract(_dump_name(), folder))
             entries = [name for name in archive.namelist() if name.startswith(FILES)]
-            for entry in _progress(entries):
-                name = entry.removeprefix(FILES)
-                default_storage.delete(name)  # or this one would be given another name
-                with archive.open(entry) as content:
-                    default_storage.save(name, File(content))
+            with storage_for_many() as storage:
+                for entry in _progress(entries):
+                    name = entry.removeprefix(FILES)
+                    storage.delete(name)  # or this one would be given another name
+                    with archive.open(entry) as content:
+                        storage.save(name, File(content))
             load_database(dump)
     except (BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} is damaged, or is not a backup: {error}") from None
