@@ -2,13 +2,14 @@ import json
 import logging
 import sqlite3
 from datetime import timedelta
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from django.test import Client
 
 from crowdveil.campaigns.form_schema import publish_form
-from crowdveil.campaigns.models import Reading
+from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.dispatch.models import CheckIn, Worker
 from crowdveil.dispatch.sweep import sweep
 from tests.phone.survey import (
@@ -20,6 +21,8 @@ from tests.phone.survey import (
     offer_to,
 )
 from tests.server.factories import advance, make_campaign, make_worker, set_clock
+from workers_app.api import limits
+from workers_app.api.counters import Counters
 from workers_app.client import FileStore, MemoryStore, Phone, RefusedError, UnreachableError
 
 
@@ -294,3 +297,17 @@ def test_own_data_has_the_skills_of_a_later_invitation_and_the_photos(phone, cam
     data = phone.own_data()
     assert data["skills"] == ["meter"]
     assert_clean_and_upright(data["readings"][0]["photos"]["view"])
+
+
+def test_own_data_waits_out_the_rate_limit(phone, campaign, monkeypatch):
+    phone.submit(accepted_offer(phone), {"level": 60}, {"view": GEOTAGGED_PHOTO})
+    Campaign.objects.update(clock=None)  # a simulated campaign has no limit
+    monkeypatch.setattr(limits, "COUNTERS", Counters())
+    pauses = []
+    monkeypatch.setattr("workers_app.client.phone.time", SimpleNamespace(sleep=pauses.append))
+    monkeypatch.setattr(limits, "time", lambda: sum(pauses))
+    for _ in range(limits.DEVICE_REQUESTS.count - 1):
+        limits.DEVICE_REQUESTS.spend(str(Worker.objects.get().pk))
+
+    assert_clean_and_upright(phone.own_data()["readings"][0]["photos"]["view"])
+    assert sum(pauses) == limits.DEVICE_REQUESTS.seconds

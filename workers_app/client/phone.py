@@ -12,10 +12,12 @@ import httpx
 from crowdveil.tokens import new_code, new_token, tidy_code
 from privacy.places import Place, Places
 from workers_app.client import photos as photo_files
-from workers_app.client.connection import TIMEOUT_SECONDS, send, to_iso
+from workers_app.client.connection import TIMEOUT_SECONDS, RefusedError, send, to_iso
 from workers_app.client.offers import Offer
 from workers_app.client.outbox import Entry, Outbox
 from workers_app.client.stores import Store
+
+RATE_LIMIT_PAUSE_SECONDS = 5
 
 
 class Phone:
@@ -102,7 +104,7 @@ class Phone:
         data = self.request("GET", "account/data")
         for photos in (reading["photos"] for reading in data["readings"]):
             for key, photo_id in photos.items():
-                photos[key] = self.request("GET", f"account/photos/{photo_id}")["jpeg"]
+                photos[key] = self._patiently(f"account/photos/{photo_id}")["jpeg"]
         return data
 
     def leave(self) -> None:
@@ -215,6 +217,16 @@ class Phone:
         if (place := self.places.named(name)) is None:
             raise ValueError(f"There is no saved place named {name!r}.")
         return {"lat_e3": place.lat_e3, "lon_e3": place.lon_e3, "privacy": place.preset}
+
+    def _patiently(self, path: str) -> Any:
+        """Hundreds of photos in a row would run into the server's rate limit."""
+        while True:
+            try:
+                return self.request("GET", path)
+            except RefusedError as refusal:
+                if refusal.code != "throttled":
+                    raise
+            time.sleep(RATE_LIMIT_PAUSE_SECONDS)
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self._account['token']}"} | options.pop("headers", {})
