@@ -36,7 +36,8 @@ def test_a_job_goes_over_http_and_through_celery_to_a_stored_label(
 
     assert (outcome.label, outcome.on_phone, outcome.stored) == ("trees", False, True)
     assert splitting.labels == web_app.labels == {"view": "trees"}
-    assert node.slots.get().granted_bytes == node.jobs.get(cut=0).sent_bytes > 3072
+    uploaded = node.jobs.get(cut=0)
+    assert uploaded.allowance == uploaded.sent_bytes > 3072
 
 
 def test_the_web_process_and_the_client_load_neither_torch_nor_numba():

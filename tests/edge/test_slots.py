@@ -23,23 +23,26 @@ def crowd(node, count, **facts):
     )
 
 
+def share_granted(node, count):
+    """Of the bytes that so many phones ask to upload in one slot."""
+    jobs = crowd(node, count)
+    slots.solve_slot(node)
+    decided = node.jobs.filter(pk__in=[job.pk for job in jobs], state="decided")
+    assert len(decided) == count
+    return sum(job.allowance for job in decided) / sum(job.size for job in jobs)
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_a_lone_phone_may_upload_and_a_crowd_is_rationed(node, solver):
     node.solver = solver
-    crowd(node, 1)
-    alone = slots.solve_slot(node)
-    crowd(node, 16)
-    crowded = slots.solve_slot(node)
-
-    assert alone.granted_bytes > 0.8 * alone.wanted_bytes
-    assert 0.25 * crowded.wanted_bytes < crowded.granted_bytes < 0.95 * crowded.wanted_bytes
+    assert share_granted(node, 1) > 0.8
+    assert 0.25 < share_granted(node, 16) < 0.95
 
 
 def test_work_left_from_earlier_slots_keeps_phones_local(node):
     node.solver = "greedy"
     crowd(node, 20, state="queued", sent_bytes=30_000)
-    crowd(node, 1)
-    assert slots.solve_slot(node).granted_bytes == 0
+    assert share_granted(node, 1) == 0
 
 
 def test_jobs_that_arrive_together_share_one_slot(node, monkeypatch):
@@ -48,7 +51,7 @@ def test_jobs_that_arrive_together_share_one_slot(node, monkeypatch):
     monkeypatch.setattr(slots, "wake", lambda job, node, delay: messages.append(job))
     assert [visitor.post()["state"] for visitor in visitors * 2] == ["waiting"] * 6
 
-    assert slots.solve_slot(node).wanted_bytes == 12_000
+    slots.solve_slot(node)
 
     assert messages == ["solve_slot"]
     assert [visitor.job()["allowance"] for visitor in visitors] == [4000] * 3

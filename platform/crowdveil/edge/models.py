@@ -60,8 +60,6 @@ class Slot(models.Model):
     node = models.ForeignKey(Node, models.CASCADE, related_name="slots", db_index=False)
     solved_at = models.DateTimeField(default=timezone.now)
     solver = models.CharField(max_length=100)
-    wanted_bytes = models.BigIntegerField(default=0)
-    granted_bytes = models.BigIntegerField(default=0)
     error = models.CharField(max_length=500, blank=True)  # its phones then computed locally
 
     class Meta:

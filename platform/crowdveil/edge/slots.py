@@ -48,7 +48,7 @@ def solve_slot(node: Node) -> Slot | None:
     jobs = list(waiting.filter(posted_at__gte=still_listening).order_by("pk"))
     if not jobs:
         return None
-    slot = Slot(node=node, solver=node.solver, wanted_bytes=sum(job.size for job in jobs))
+    slot = Slot(node=node, solver=node.solver)
     try:
         shares = _shares(node, jobs)
     except ValueError as error:
@@ -60,7 +60,7 @@ def solve_slot(node: Node) -> Slot | None:
     with transaction.atomic():
         for (allowance, offload), keys in by_share.items():
             # Only if still waiting: the phone may have given up, or another worker been quicker.
-            slot.granted_bytes += allowance * waiting.filter(pk__in=keys).update(
+            waiting.filter(pk__in=keys).update(
                 state=EdgeJob.State.DECIDED,
                 allowance=allowance,
                 offload=offload,

@@ -145,8 +145,6 @@ class Migration(migrations.Migration):
                 ),
                 ("solved_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("solver", models.CharField(max_length=100)),
-                ("wanted_bytes", models.BigIntegerField(default=0)),
-                ("granted_bytes", models.BigIntegerField(default=0)),
                 ("error", models.CharField(blank=True, max_length=500)),
                 (
                     "node",
