@@ -17,10 +17,10 @@ from assignment.logs.spells import behaviour_in, spell_openers, transitions_in
 from assignment.logs.trials import EXPLORATION
 from assignment.policies.learned import PPOPolicy
 from assignment.pools import Floats
-from assignment.pricing.spaces import pricing_share
+from assignment.pricing.spaces import IN_FORCE, pricing_share
 
 LEAST_DAYS, LEAST_SPELLS = 5, 40
-LEAST_PRICED = 20  # spells in which a tenth or more of the action took effect
+LEAST_PRICED = 20  # spells in which prices were in force
 REPLAYS = 20  # pairs, spread over the latest days
 SETTINGS = Settings(
     spread=EXPLORATION,
@@ -86,7 +86,7 @@ def explored_days(log: Log) -> list[LoggedDay]:
             f"Keep a trial of ppo with exploration running, for {enough}.",
         )
     openers = np.concatenate([day.rounds.observation[spell_openers(day)] for day in days])
-    if (priced := int((pricing_share(openers) > 0.1).sum())) < LEAST_PRICED:
+    if (priced := int((pricing_share(openers) > IN_FORCE).sum())) < LEAST_PRICED:
         raise UnsupportedError(
             f"Prices were in force in only {priced} of the {spells} explored hours. They fade out "
             "when tasks are known well ahead or the crew can easily keep up, so there is nothing "

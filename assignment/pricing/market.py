@@ -16,6 +16,7 @@ from assignment.pricing.spaces import GROUP_ENDS, UNITS, WORKER_WEIGHTS, pricing
 
 TINY = 1e-9
 BURST_SECONDS = 600
+SOON_SECONDS = 600  # somebody whose shift starts later than this is not idle yet
 BLUR = 0.1  # in the distance that a worker covers during a usual task
 OVERLOAD = 1.3
 LEG_PER_SPACING = 2.0  # the nearest task is seldom open, free and worth doing
@@ -100,13 +101,14 @@ class Market:
         horizon = np.minimum(self.shift_left, 1 + mean(self.slack)).sum() * self.stop
         backlog = tasks.slots * (tasks.duration + leg) / (1 + horizon)
         rewards = float(tasks.reward @ tasks.slots)
+        idle = (workers.held <= 0) & (workers.start <= now + SOON_SECONDS)
         summary = [
             self.load,
             (last_hour + 0.1) / (self.load + 0.1),
             self.scarcity,
             backlog.sum(),
             self.clearing_price(self.rates, backlog),
-            3 * np.sum(workers.held <= 0) / (len(workers) + 2),  # one of a few may have just come
+            3 * np.sum(idle) / (len(workers) + 2),  # one of a few may have just come
             3 * mean(workers.max_tasks < self.shift_left),
             mean(self.shift_left) / 3,
             mean(self.slack) / 1.5,

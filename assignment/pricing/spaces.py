@@ -30,6 +30,7 @@ OBSERVATIONS = (
 FADE_BELOW = {"load": 0.7}
 FADE_ABOVE = {"idle_share": 0.9, "limited_share": 1.2, "budget_strain": 0.5}
 STEEPNESS = 4
+IN_FORCE = 0.1  # with a smaller share of an action taking effect, there is nothing to learn from it
 
 
 def squashed(amounts: Floats) -> Floats:

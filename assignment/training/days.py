@@ -8,11 +8,14 @@ from assignment.behaviour import Habits
 from assignment.cities import DayShape, day_in, synthetic_city, synthetic_day
 from assignment.effort import Effort
 from assignment.pools import DAY, Rules
+from assignment.pricing.spaces import IN_FORCE, action_of, pricing_share
 from assignment.scenario import Scenario
 from assignment.simulator import PRIVACY_LEVELS, Simulation
+from assignment.training.episodes import play_episode
 
 # Good prices hardly depend on how hard the planner searches, so training saves on it.
 EFFORT = Effort(share=0.3)
+TRIED_DAYS = 8
 OWN_SHARE = 0.75  # the rest stay synthetic, so that fine-tuning forgets nothing
 
 
@@ -34,6 +37,19 @@ class Days:
         privacy = str(rng.choice(PRIVACY_LEVELS, p=[0.4, 0.1, 0.4, 0.1]))
         habits = Habits(*rng.uniform(0, [0.15, 0.3])) if rng.random() < 0.2 else Habits()
         return Simulation(day, privacy=privacy, seed=seed, habits=habits, effort=EFFORT)
+
+
+def check_worth_tuning(own: Scenario) -> None:
+    """Refuses files on whose days prices would fade out, as training could learn nothing there."""
+    for seed in range(TRIED_DAYS):
+        day = Simulation(resampled(own, np.random.default_rng(seed)), effort=EFFORT)
+        seen = play_episode(day, lambda *_: action_of()).observations
+        if (pricing_share(seen) > IN_FORCE).any():
+            return
+    raise ValueError(
+        "there is nothing to fine-tune: prices matter only when tasks keep arriving at short "
+        "notice and workers are scarce. Give the time at which each task appears as `published`"
+    )
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -1,6 +1,7 @@
 """Training the pricing network with PPO."""
 
 import copy
+import pickle
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -49,10 +50,7 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
     averaged = AveragedModel(network, avg_fn=late_average)
     curves: list[Row] = []
     if resume:
-        state = torch.load(folder / "checkpoint.pt", weights_only=True)
-        learner.load_state_dict(state["learner"])
-        averaged.load_state_dict(state["averaged"])
-        curves = state["curves"]
+        curves = restore(folder / "checkpoint.pt", settings, learner, averaged)
 
     with players(settings.processes) as play:
         for iteration in range(len(curves), settings.iterations):
@@ -76,10 +74,25 @@ def train_ppo(settings: Training, folder: Path, resume: bool = False) -> Iterato
                 "learner": learner.state_dict(),
                 "averaged": averaged.state_dict(),
                 "curves": curves,
+                "fingerprint": settings.fingerprint(),
             }
             replace_file(folder / "checkpoint.pt", partial(torch.save, state))
             save_weights(cast(QuickOffset, averaged.module).folded(), folder / "ppo.safetensors")
             yield curves
+
+
+def restore(path: Path, settings: Training, learner: PPO, averaged: nn.Module) -> list[Row]:
+    """Loads a checkpoint into the networks, and returns its learning curves."""
+    try:
+        state = torch.load(path, weights_only=True)
+        learner.load_state_dict(state["learner"])
+        averaged.load_state_dict(state["averaged"])
+        fingerprint, curves = state["fingerprint"], state["curves"]
+    except (pickle.UnpicklingError, EOFError, OSError, LookupError, RuntimeError) as error:
+        raise ValueError(f"{path} is not a checkpoint that this version can resume") from error
+    if fingerprint != settings.fingerprint():
+        raise ValueError(f"{path} was made with another seed or other files: give the same again")
+    return curves
 
 
 def late_average(mean: Tensor, latest: Tensor, count: Tensor | int) -> Tensor:

@@ -1,6 +1,7 @@
 """What the training loops share: settings, processes to play days in, and files for results."""
 
 import csv
+import hashlib
 import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -37,6 +38,13 @@ class Training:
     def day_seeds(self, rng: np.random.Generator) -> list[int]:
         """From a range that no benchmark uses."""
         return rng.integers(2**31, 2**62, self.twins).tolist()
+
+    def fingerprint(self) -> str:
+        """Of all that decides which days are played, which resuming must not change."""
+        own = self.days.own
+        columns = [*vars(own.tasks).values(), *vars(own.workers).values()] if own else []
+        numbers = repr((self.seed, self.twins, self.days.size)).encode()
+        return hashlib.sha256(b"".join([numbers, *map(np.ndarray.tobytes, columns)])).hexdigest()
 
 
 @contextmanager

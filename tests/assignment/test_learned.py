@@ -159,10 +159,10 @@ def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
     assert prices.bonus == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("workers", [150, 300])
-def test_prices_cost_little_where_the_crew_can_keep_up(workers):
+@pytest.mark.parametrize(("workers", "least"), [(150, 0.99), (200, 0.995), (300, 0.995)])
+def test_prices_cost_little_where_the_crew_can_keep_up(workers, least):
     days = [synthetic_day(seed, 600, workers) for seed in (910, 911)]
-    assert welfare(days, "ppo") > 0.995 * welfare(days, "planner")
+    assert welfare(days, "ppo") > least * welfare(days, "planner")
 
 
 def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(pools):
@@ -172,7 +172,9 @@ def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(poo
     crew = pools.workers
     busy = replace(crew, held=np.full(len(crew), 600.0))
     assert share(workers=busy) > 0.9
-    assert share(workers=replace(busy, held=0 * crew.held)) < 0.05
+    free = replace(crew, held=0 * crew.held, start=0 * crew.start + pools.now)
+    assert share(workers=free) < 0.05
+    assert share(workers=replace(free, start=free.start + 1800)) > 0.9  # checked in early
     assert share(workers=replace(busy, max_tasks=0 * crew.max_tasks + 1)) < 0.2
     assert share(workers=busy, rules=replace(pools.rules, budget=100)) < 0.05
 

@@ -3,12 +3,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
+from assignment.cities import synthetic_day
 from assignment.effort import Effort
 from assignment.policies import load_policy
 from assignment.pricing.spaces import action_of
 from assignment.scenario import Scenario
 from assignment.simulator import Simulation
-from assignment.training.days import Days, resampled
+from assignment.training.days import Days, check_worth_tuning, resampled
 from assignment.training.ddqn import train_ddqn
 from assignment.training.episodes import play_episode
 from assignment.training.ppo import train_ppo
@@ -79,3 +80,27 @@ def test_a_publishers_weeks_are_trained_on_a_day_at_a_time():
     day = resampled(own, np.random.default_rng(0))
     assert 15 <= len(day.tasks) <= 25
     assert day.workers.end - day.workers.start == pytest.approx(24 * HOUR)
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"days": Days(own=synthetic_day(1, 30, 3))}])
+def test_resuming_with_other_days_is_refused(tmp_path, change):
+    next(train_ppo(TINY, tmp_path))
+    with pytest.raises(ValueError, match="made with another seed or other files"):
+        next(train_ppo(replace(TINY, **change), tmp_path, resume=True))
+
+
+@pytest.mark.parametrize("kept", [0, 40, 5000])
+def test_a_damaged_checkpoint_is_refused(tmp_path, kept):
+    next(train_ppo(TINY, tmp_path))
+    checkpoint = tmp_path / "checkpoint.pt"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:kept])
+    with pytest.raises(ValueError, match="not a checkpoint that this version can resume"):
+        next(train_ppo(TINY, tmp_path, resume=True))
+
+
+def test_files_whose_tasks_are_all_known_ahead_are_not_worth_tuning_on():
+    day = synthetic_day(1, 100, 5)
+    check_worth_tuning(day)
+    known = replace(day, tasks=replace(day.tasks, published=0 * day.tasks.published))
+    with pytest.raises(ValueError, match="nothing to fine-tune"):
+        check_worth_tuning(known)

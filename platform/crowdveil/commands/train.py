@@ -43,11 +43,13 @@ def run(args: Namespace) -> int:
     if start is not None:
         check_weights("ppo", start)
 
-    from assignment.training.days import Days
+    from assignment.training.days import Days, check_worth_tuning
     from assignment.training.ddqn import train_ddqn
     from assignment.training.ppo import train_ppo
     from assignment.training.run import Training, save_curves
 
+    if own:
+        check_worth_tuning(own)
     settings = Training(
         args.iterations,
         seed=args.seed,
