@@ -17,7 +17,7 @@ from benchmarks.policy.rivals import Estimate, FixedPrice, RollingPyVRP, Startin
 SEEDS = 3
 SIZES = [(150, 8), (300, 15), (400, 60), (600, 40), (800, 30)]
 PLENTIFUL = [(300, 150), (1000, 500)]
-FIXED_PRICES = (0.1, 0.2, 0.3, 0.4)
+FIXED_PRICES = (0.3, 0.4, 0.5, 0.6, 0.7)  # wide enough to have the best one inside
 
 
 def mean_welfare(day: Scenario, policy: Policy, seed: int) -> float:

@@ -1,0 +1,63 @@
+"""What prices add to the planner in other kinds of campaign, on synthetic days."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from assignment.cities import DayShape, synthetic_day
+from assignment.policies import load_policy
+from assignment.pools import Rules
+from assignment.scenario import Scenario
+from benchmarks.days import FIRST_SEED
+from benchmarks.harness import Bench
+from benchmarks.policy.rivals import Estimate, StartingRule, play
+
+DAYS, TASKS = 16, 400
+QUICK = (2, 6)
+
+
+def with_three_readings(day: Scenario) -> Scenario:
+    return replace(day, tasks=replace(day.tasks, slots=3 * day.tasks.slots))
+
+
+def with_three_tasks_each(day: Scenario) -> Scenario:
+    return replace(day, workers=replace(day.workers, max_tasks=np.full(len(day.workers), 3)))
+
+
+def with_a_short_budget(day: Scenario) -> Scenario:
+    return replace(day, rules=Rules(budget=0.2 * day.tasks.reward.sum()))
+
+
+class Kind(NamedTuple):
+    workers: int
+    shape: DayShape = DayShape()
+    change: Callable[[Scenario], Scenario] = replace
+
+
+KINDS = {
+    "The usual, with 20 workers": Kind(20),
+    "60 walkers": Kind(60, DayShape(speeds_kmh=(5,))),
+    "Three readings a task, 60 workers": Kind(60, change=with_three_readings),
+    "100 workers: about enough": Kind(100),
+    "Readings of 2 to 6 minutes, 7 cyclists": Kind(7, DayShape(duration_min=QUICK)),
+    "The same, 20 walkers": Kind(20, DayShape(duration_min=QUICK, speeds_kmh=(5,))),
+    "One to two hours' notice": Kind(20, DayShape(notice_min=(60, 120))),
+    "At most three tasks each": Kind(20, change=with_three_tasks_each),
+    "A budget for a fifth of the tasks": Kind(20, change=with_a_short_budget),
+}
+
+
+def kinds(bench: Bench) -> None:
+    policies, rows = (load_policy("planner"), load_policy("ppo"), StartingRule()), []
+    for name, (workers, shape, change) in bench.progress(list(KINDS.items()), "Kinds of campaign"):
+        seeds = FIRST_SEED + 1000 * bench.seed + np.arange(DAYS)
+        days = [change(synthetic_day(seed, TASKS, workers, shape)) for seed in seeds]
+        plain, ours, rule = (
+            np.array([play(day, policy, bench.seed).score.welfare for day in days])
+            for policy in policies
+        )
+        rows.append([name, Estimate.of(ours / plain), Estimate.of(ours / rule)])
+    header = ["Campaign", "ppo ÷ planner", "ppo ÷ starting rule"]
+    bench.table(f"Welfare over {DAYS} days of {TASKS} tasks, with 95% intervals", header, rows)
