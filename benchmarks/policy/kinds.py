@@ -52,8 +52,8 @@ KINDS = {
 def kinds(bench: Bench) -> None:
     policies, rows = (load_policy("planner"), load_policy("ppo"), StartingRule()), []
     for name, (workers, shape, change) in bench.progress(list(KINDS.items()), "Kinds of campaign"):
-        seeds = FIRST_SEED + 1000 * bench.seed + np.arange(DAYS)
-        days = [change(synthetic_day(seed, TASKS, workers, shape)) for seed in seeds]
+        first = FIRST_SEED + 1000 * bench.seed
+        days = [change(synthetic_day(first + day, TASKS, workers, shape)) for day in range(DAYS)]
         plain, ours, rule = (
             np.array([play(day, policy, bench.seed).score.welfare for day in days])
             for policy in policies
