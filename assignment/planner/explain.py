@@ -13,9 +13,8 @@ from assignment.planner.pairs import CENT_FRACTION, problem_with
 from assignment.pools import Bools, Pools, no_pairs
 from assignment.reasons import Reason
 
-MOST_ASKED = (
-    256  # workers for each task, beside its nearest, so that time grows with the tasks alone
-)
+# Workers asked about each task, beside its nearest, so that time grows with the tasks alone.
+MOST_ASKED = 256
 
 
 def reasons_left_out(pools: Pools, plan: Plan) -> NDArray[np.int8]:

@@ -5,6 +5,7 @@ on the city, the currency or the size of the pools.
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from assignment.pools import HOUR, RECENT_SECONDS, Bools, Floats, Pools, Tasks
 from assignment.prices import Prices
 from assignment.pricing.remoteness import remoteness, spacing
 from assignment.pricing.spaces import GROUP_ENDS, UNITS, WORKER_WEIGHTS, pricing_share, squashed
+
+Amount = TypeVar("Amount", float, Floats)
 
 TINY = 1e-9
 BURST_SECONDS = 600
@@ -23,7 +26,7 @@ LEG_PER_SPACING = 2.0  # the nearest task is seldom open, free and worth doing
 FURTHEST_LEG_SECONDS = 1200
 
 
-def saturated(amount: Floats) -> Floats:
+def saturated(amount: Amount) -> Amount:
     return amount / (1 + amount)
 
 
@@ -152,8 +155,7 @@ class Market:
 
     def worker_features(self, ending: Floats) -> Floats:
         """A row for each of WORKER_WEIGHTS."""
-        overload = (self.load / OVERLOAD) ** 4
-        pressure = overload / (1 + overload)
+        pressure = saturated((self.load / OVERLOAD) ** 4)
         features = np.ones((len(WORKER_WEIGHTS), len(ending)))
         features[1] = self.scarcity - 0.7
         features[2] = pressure * ending
