@@ -19,7 +19,8 @@ from streets.graph import lightest_arcs
 
 MAX_NEIGHBOURS = 6
 LEAST_GAIN = 0.02  # Contraction stops once a round would remove a smaller share of the nodes.
-BATCH_CELLS = 1_000_000
+BATCH_CELLS, BATCH_SOURCES = 2_000_000, 128
+LEAST_SWEPT = 12  # With fewer sources, a search from each is as quick as sweeping.
 
 Arcs = tuple[Ints, Ints, Floats]  # Tails, heads and weights.
 
@@ -44,11 +45,11 @@ class Hierarchy:
         nodes, graph = self.search_graph(starts, ends, core)
         graph = (graph.T if backwards else graph).tocsr()
         sources, sinks = np.searchsorted(nodes, sources), np.searchsorted(nodes, sinks)
-        step = max(1, BATCH_CELLS // max(len(nodes), len(sinks), 1))
+        step = np.clip(BATCH_CELLS // max(len(nodes), len(sinks), 1), 1, BATCH_SOURCES)
         for start in range(0, len(sources), step):
             batch = slice(start, start + step)
             distinct, row = np.unique(sources[batch], return_inverse=True)
-            yield batch, dijkstra(graph, indices=distinct, limit=limit)[:, sinks][row]
+            yield batch, least_weights(graph, distinct, limit)[:, sinks][row]
 
     def between(self, sources: Ints, sinks: Ints, core: Ints, limit: float) -> Floats:
         """The least weight from each source to the sink in the same position."""
@@ -78,6 +79,15 @@ class Hierarchy:
         inside = used[heads]
         arcs = weights[inside], (number[tails[inside]], number[heads[inside]])
         return nodes, coo_array(arcs, shape=(len(nodes),) * 2)
+
+
+def least_weights(graph: csr_array, sources: Ints, limit: float) -> Floats:
+    """A row for each source and a column for each node."""
+    if len(sources) < LEAST_SWEPT:
+        return dijkstra(graph, indices=sources, limit=limit)
+    from streets.sweeps import swept_weights  # Reading a map needs no numba.
+
+    return swept_weights(graph, sources, limit).T
 
 
 def reachable(graph: csr_array, nodes: Ints) -> Bools:

@@ -74,6 +74,7 @@ class StreetTravel(Travel):
 
             self.networks[mode], self.sites[mode] = self.choose_router(MODES[mode], servers or {})
             self.site_table.fill(layer, self.measure_sites(mode, cache, report))
+        self.exact_modes = set(filter(self.has_exact_rows, self.modes))
         self.detour = self.usual_detour()
         remembered = lru_cache(MAX_FIRST_LEGS // max(1, count))
         self.near_legs, self.legs_to = remembered(self.search_from), remembered(self.search_to)
@@ -90,9 +91,9 @@ class StreetTravel(Travel):
         cell = None
         if start is not None and end is not None:
             cell = self.site_table.exact(self.modes.index(mode), start, end)
-        elif end is not None and self.has_exact_rows(mode):
+        elif end is not None and mode in self.exact_modes:
             cell = self.legs_from(mode, *origin, 0.0)[end]
-        elif start is not None and self.has_exact_rows(mode):
+        elif start is not None and mode in self.exact_modes:
             cell = self.legs_to(mode, *target)[start]
         if cell is None:
             cell = self.lone_trip(mode, *origin, *target)
@@ -244,7 +245,7 @@ class StreetTravel(Travel):
     def sites_near(self, mode: int, lat: float, lon: float) -> Ints:
         """Lists the sites that a round has time to search for from a point, and at least one."""
         point, sites = to_space(lat, lon).ravel(), self.sites[mode]
-        if self.has_exact_rows(mode):
+        if mode in self.exact_modes:
             return self.every_site
         km = np.where(sites.reached, np.linalg.norm(sites.points - point, axis=1), np.inf)
         within = np.count_nonzero(km < self.networks[mode].quick_radius_km(point))
