@@ -111,6 +111,11 @@ class Campaign(Counted):
         max_length=500, blank=True, db_default="", validators=[URLValidator(["https", "http"])]
     )
     auto_approve = models.BooleanField(default=False)
+    check_photos = models.BooleanField(default=True, db_default=True)
+    least_form_seconds = models.PositiveIntegerField(  # none: by what each reading answers
+        null=True, blank=True, validators=between(0, 86_400)
+    )
+    ask_site_codes = models.BooleanField(default=False, db_default=False)
     # The names of the sites' attributes that workers see.
     shown_attributes = models.JSONField(
         default=list, db_default=[], blank=True, validators=[attribute_list]

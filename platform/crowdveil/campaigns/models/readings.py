@@ -49,6 +49,7 @@ class Reading(models.Model):
     labels = models.JSONField(default=dict, blank=True)  # from edge inference, by photo field
     # Whether its author was told that results may be published.
     publishable = models.BooleanField(default=False, db_default=False)
+    flags = models.JSONField(null=True, editable=False)  # see evidence/flags.py. Null with none
     stamp = models.BigIntegerField(null=True, editable=False)  # see results/feed.py
 
     objects = ReadingQuerySet.as_manager()
@@ -61,6 +62,11 @@ class Reading(models.Model):
         indexes = [
             models.Index(fields=["campaign", "state", "id"], name="reading_by_state"),
             models.Index(fields=["campaign", "stamp", "id"], name="reading_by_stamp"),
+            models.Index(
+                fields=["campaign", "state", "id"],
+                condition=models.Q(flags__isnull=False),
+                name="reading_flagged",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -87,9 +93,20 @@ class Photo(models.Model):
     reading = models.ForeignKey(Reading, models.CASCADE, related_name="photos")
     field = models.CharField(max_length=255)  # its question's key, or a path: shelves/2/view
     file = models.FileField(upload_to=photo_path)
+    # See evidence/seen_photos.py. The hash is null until it is taken, and empty for a blank photo.
+    picture_hash = models.BinaryField(null=True)
+    band_0 = models.BigIntegerField(null=True, db_index=True)
+    band_1 = models.BigIntegerField(null=True, db_index=True)
+    band_2 = models.BigIntegerField(null=True, db_index=True)
+    band_3 = models.BigIntegerField(null=True, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("reading", "field", name="one_photo_per_field")]
+        indexes = [
+            models.Index(
+                fields=["reading"], condition=models.Q(picture_hash=None), name="photo_unhashed"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.field

@@ -24,6 +24,8 @@ class Site(models.Model):
     reported = models.BooleanField(default=False, db_default=False)
     impossible = models.BooleanField(default=False, db_default=False)
     impossible_note = models.TextField(blank=True, db_default="")
+    # What its printed sign says, if it has one. Only owners see it, and never a phone.
+    code = models.CharField(max_length=9, blank=True, db_default="", editable=False)
 
     class Meta:
         constraints = [
@@ -33,6 +35,9 @@ class Site(models.Model):
 
     def __str__(self) -> str:
         return self.name or self.key
+
+    def asks_code(self, campaign: Campaign) -> bool:
+        return campaign.ask_site_codes and bool(self.code)
 
     def shown_attributes(self, campaign: Campaign) -> dict[str, str]:
         """Returns the attributes that the publisher lets workers see, in the publisher's order."""
