@@ -16,7 +16,6 @@ from typing import Any, NoReturn
 from celery import Celery
 from celery.signals import setup_logging
 from kombu.exceptions import OperationalError
-from redis import RedisError
 
 MOST_UNSENT = 1000
 RETRY_SECONDS = 2
@@ -53,10 +52,12 @@ def _try_to(send: Callable[[], Any]) -> bool:
     """Returns False if it is worth trying again."""
     try:
         send()
-    except (OperationalError, RedisError, OSError) as error:
-        logger.warning("The broker did not take a message: %s", error)
-        return False
-    except Exception:
+    except Exception as error:
+        from redis import RedisError  # slow to load, and not every installation uses it
+
+        if isinstance(error, OperationalError | RedisError | OSError):
+            logger.warning("The broker did not take a message: %s", error)
+            return False
         logger.exception("A message could not be sent")
     return True
 

@@ -4,7 +4,9 @@ import gc
 import os
 from importlib import import_module
 
-from django.core.wsgi import get_wsgi_application
+gc.disable()  # nearly all that is loaded stays, so looking for garbage in it would only take time
+
+from django.core.wsgi import get_wsgi_application  # noqa: E402
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdveil.settings")
 application = get_wsgi_application()
@@ -13,6 +15,7 @@ from crowdveil.core.http.asgi import Message, Receive, Send, serve  # noqa: E402
 
 import_module("crowdveil.urls")  # before gunicorn forks, so that no first request waits for it
 gc.freeze()  # or each collection in a child would copy the pages that it shares
+gc.enable()
 
 
 async def buffered(scope: Message, receive: Receive, send: Send) -> None:

@@ -113,7 +113,10 @@ def test_a_port_in_use_is_one_clear_message(tmp_path):
     assert "already in use" in result.stderr
 
 
-def test_the_web_process_imports_neither_torch_nor_numba(tmp_path):
-    program = "import sys, crowdveil.wsgi; print({'torch', 'numba'} & sys.modules.keys())"
+def test_the_web_process_starts_without_the_libraries_that_few_requests_need(tmp_path):
+    unwanted = """torch numba scipy matplotlib pandas rich osmium redis httpx http_ece py_vapid
+        icalendar pyxform lark openpyxl xlrd xlsxwriter python_calamine pyogrio pyproj shapely"""
+    program = "import gc, sys, crowdveil.wsgi; assert gc.isenabled(); print(*sys.modules)"
     settings = environment(tmp_path, PYTHONPATH=":".join(sys.path))
-    assert subprocess.check_output([sys.executable, "-c", program], env=settings) == b"set()\n"
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=settings, text=True)
+    assert {"crowdveil.urls", *unwanted.split()} & set(loaded.split()) == {"crowdveil.urls"}

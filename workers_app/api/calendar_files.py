@@ -6,8 +6,6 @@ site. Its times are the server's, which follow from the noisy point alone.
 
 from datetime import datetime
 
-from icalendar import Alarm, Calendar, Event
-
 from crowdveil.campaigns.models import Booking, Campaign
 from crowdveil.campaigns.offers.outings import REMINDER
 from crowdveil.campaigns.workers.agenda import Outing
@@ -21,6 +19,8 @@ STATUS = {
 
 def calendar_file(campaign: Campaign, outing: Outing, app_url: str) -> bytes:
     """Writes one event. A later file for the same booking replaces it in the calendar."""
+    from icalendar import Alarm, Calendar, Event
+
     shift, now = outing.booking.check_in, campaign.now()
     event = Event()
     event.add("uid", f"booking-{outing.booking.pk}@crowdveil")

@@ -1,4 +1,7 @@
-"""Web Push: the server's key, and the phone's subscription."""
+"""Web Push: the server's key, and the phone's subscription.
+
+The package `push` is imported on first use, since its libraries are slow to load.
+"""
 
 from django.conf import settings
 from django.urls import path
@@ -7,7 +10,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowdveil.push import messages, subscriptions
 from workers_app.api.base import DeviceView
 from workers_app.api.incoming import ClosedSerializer
 
@@ -35,12 +37,16 @@ class PushView(DeviceView):
     @extend_schema(responses=PushKeySerializer)
     def get(self, request: Request) -> Response:
         """The key with which to subscribe at the phone's push service."""
+        from crowdveil.push import messages
+
         key = messages.public_key() if settings.PUSH_SERVICES else None
         return self.answer(PushKeySerializer, {"key": key})
 
     @extend_schema(request=SubscriptionSerializer, responses={204: None})
     def put(self, request: Request) -> Response:
         """Hear of offers and changes with the app closed. It replaces any earlier subscription."""
+        from crowdveil.push import subscriptions
+
         given = self.read(SubscriptionSerializer)
         subscriptions.subscribe(worker=self.worker, endpoint=given["endpoint"], **given["keys"])
         return Response(status=204)
@@ -48,6 +54,8 @@ class PushView(DeviceView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
         """Stop the messages, and erase the subscription."""
+        from crowdveil.push import subscriptions
+
         subscriptions.unsubscribe(worker=self.worker)
         return Response(status=204)
 

@@ -6,13 +6,17 @@ from typing import Any
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.schema import clean_fields
 from crowdveil.forms.xlsform import Imported, read_xlsform
-from crowdveil.forms.xlsform.workbook import MAX_BYTES, is_workbook
 
+MAX_BYTES = 10_000_000
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods begin, and .xls
 DOCUMENT_KEYS = ("fields", "language", "version", "format", "created_at")  # as the API gives a form
 
 
 def read_form(data: bytes, *, skip_unsupported: bool = False) -> Imported:
-    if is_workbook(data) or len(data) > MAX_BYTES:
+    if len(data) > MAX_BYTES:
+        cause = f"The file is over the limit of {MAX_BYTES // 10**6} MB."
+        raise Problem(Code.INVALID, cause, field="file")
+    if data.startswith(WORKBOOKS):
         return read_xlsform(data, skip_unsupported=skip_unsupported)
     fields, language = read_document(data)
     return Imported(clean_fields(fields), language, [], [])

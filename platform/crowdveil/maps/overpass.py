@@ -14,7 +14,6 @@ import numpy as np
 from django.conf import settings
 
 from assignment.geo import Floats
-from crowdveil.core import outgoing
 from crowdveil.core.problems import Code, Problem
 
 KM_PER_DEGREE = 111.2
@@ -81,6 +80,8 @@ def area_around(places: Floats) -> Area:
 
 def download(area: Area, path: Path, on_progress: Callable[[int], None]) -> None:
     """Writes the area as gzipped XML. Whether that is a whole map is for its reader to say."""
+    from crowdveil.core import outgoing  # the web process does not wait for its library
+
     try:
         with path.open("wb") as file, gzip.GzipFile("", "wb", 4, file, mtime=0) as zipped:
             reply = outgoing.request(

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime, time
 from itertools import chain, islice
 from tempfile import TemporaryFile
-from typing import IO, Any
-
-from xlsxwriter import Workbook
-from xlsxwriter.worksheet import Worksheet
+from typing import IO, TYPE_CHECKING, Any
 
 from crowdveil.results.reading_tables import Table
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
+    from xlsxwriter.worksheet import Worksheet
 
 MAX_COLUMNS, MAX_ROWS, MAX_SHEET_NAME = 16_384, 1_048_575, 31  # Excel's own limits
 MOMENTS: dict[str, tuple[Callable[[str], Any], str]] = {
@@ -23,6 +24,8 @@ FIRST_YEAR = 1900  # Excel has no earlier dates
 
 def write_workbook(tables: Iterable[Table]) -> IO[bytes]:
     """Returns a temporary file. A table too long for one sheet goes on in the next."""
+    from xlsxwriter import Workbook
+
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         for table in tables:
@@ -34,7 +37,7 @@ def write_workbook(tables: Iterable[Table]) -> IO[bytes]:
     return file
 
 
-def _write_sheet(book: Workbook, table: Table, rows: Iterable[list[Any]]) -> None:
+def _write_sheet(book: "Workbook", table: Table, rows: Iterable[list[Any]]) -> None:
     sheet = book.add_worksheet(_free_name(book, table.name))
     bold, moments = book.add_format({"bold": True}), {}
     for column, heading in enumerate(table.header):
@@ -50,7 +53,7 @@ def _write_sheet(book: Workbook, table: Table, rows: Iterable[list[Any]]) -> Non
                 _write_cell(sheet, number, column, cell, moments.get(column))
 
 
-def _write_cell(sheet: Worksheet, row: int, column: int, cell: Any, moment: Any) -> None:
+def _write_cell(sheet: "Worksheet", row: int, column: int, cell: Any, moment: Any) -> None:
     if moment and getattr(value := moment[0](cell), "year", FIRST_YEAR) >= FIRST_YEAR:
         sheet.write_datetime(row, column, value, moment[1])
     elif isinstance(cell, str):
@@ -63,10 +66,8 @@ def _write_cell(sheet: Worksheet, row: int, column: int, cell: Any, moment: Any)
         sheet.write_number(row, column, cell)
 
 
-def _free_name(book: Workbook, wanted: str) -> str:
-    taken = {sheet.name.lower() for sheet in book.worksheets()} | {
-        "history"
-    }  # Excel keeps that one
+def _free_name(book: "Workbook", wanted: str) -> str:
+    taken = {"history", *(sheet.name.lower() for sheet in book.worksheets())}  # Excel keeps History
     name, number = re.sub(":", "_", wanted)[:MAX_SHEET_NAME], 1
     stem = name[: MAX_SHEET_NAME - 5]
     while name.lower() in taken:

@@ -7,9 +7,7 @@ from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.parts import Field
 from crowdveil.forms.schema import clean_fields
 from crowdveil.forms.structure import walk
-from crowdveil.forms.xlsform.converting import Converter
 from crowdveil.forms.xlsform.omissions import Omission
-from crowdveil.forms.xlsform.workbook import read_survey
 
 MOST_LISTED = 30
 
@@ -40,6 +38,10 @@ class UnsupportedFormError(Problem):
 
 
 def read_xlsform(data: bytes, *, skip_unsupported: bool = False) -> Imported:
+    # Both stand on pyxform, which is slow to load.
+    from crowdveil.forms.xlsform.converting import Converter
+    from crowdveil.forms.xlsform.workbook import read_survey
+
     converter = Converter(read_survey(data))
     fields = converter.convert()
     left_out, notes = (sorted(some) for some in (converter.left_out, converter.notes))

@@ -17,16 +17,10 @@ from crowdveil.core.problems import Code, Problem
 from crowdveil.forms import limits
 from crowdveil.forms.sheets import Row, read_sheets
 
-MAX_BYTES = 10_000_000
 MAX_MEMORY, MAX_SECONDS = 500_000_000, 10  # to read the cells
 ROW = "sheet_row"  # pyxform passes on a column that it does not know
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of .xlsx and .ods, and of .xls
 HEADINGS = {"survey": "type", "choices": "name", "external_choices": "name"}  # that mark the header
 KEYWORDS = re.compile(r"(begin|end)[ _](group|repeat)$|select[ _](one|multiple)\w*", re.I)
-
-
-def is_workbook(data: bytes) -> bool:
-    return data.startswith(SIGNATURES)
 
 
 def read_survey(data: bytes) -> dict[str, Any]:
@@ -48,8 +42,6 @@ def read_survey(data: bytes) -> dict[str, Any]:
 
 
 def _sheets_of(data: bytes) -> dict[str, list[Row]]:
-    if len(data) > MAX_BYTES:
-        raise _refusal(f"The file is over the limit of {MAX_BYTES // 10**6} MB.")
     try:
         sheets = call_confined(
             read_sheets, data, SUPPORTED_SHEET_NAMES, memory=MAX_MEMORY, seconds=MAX_SECONDS

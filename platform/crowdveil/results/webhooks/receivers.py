@@ -11,7 +11,6 @@ from crowdveil.accounts import audit
 from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, Delivery, Webhook
 from crowdveil.campaigns.outlets import PATIENCE, announce_to, this_minute
-from crowdveil.core import outgoing
 from crowdveil.core.problems import Code, Problem
 from crowdveil.results.webhooks.jobs import queue_sending
 
@@ -20,6 +19,8 @@ TEST_EVENT = "webhook.test"
 
 
 def add_webhook(*, campaign: Campaign, url: str, events: Collection[str]) -> Webhook:
+    from crowdveil.core import outgoing  # the web process does not wait for its library
+
     try:
         outgoing.check(url)
         urlsplit(url)

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -16,8 +17,10 @@ from django.utils import timezone
 
 from crowdveil.campaigns.models import Delivery, Webhook
 from crowdveil.campaigns.outlets import PATIENCE, this_minute
-from crowdveil.core import outgoing
 from crowdveil.results.webhooks import messages
+
+if TYPE_CHECKING:  # the web process queues the sending, and does not wait for its library
+    from crowdveil.core.outgoing import Reply
 
 Status = Delivery.Status
 CONNECTIONS = 8  # to one webhook at once
@@ -43,7 +46,7 @@ def due(within: float = 0) -> QuerySet[Webhook]:
 
 def send_due(within: float = 0) -> None:
     """Returns when nothing is under way, or falls due within so many seconds."""
-    sending: dict[Future[outgoing.Reply], Delivery] = {}
+    sending: dict[Future[Reply], Delivery] = {}
     with ThreadPoolExecutor(MOST_THREADS) as threads:
         while True:
             busy = Counter(delivery.webhook_id for delivery in sending.values())
@@ -77,7 +80,9 @@ def _take(webhook: Webhook, count: int) -> list[Delivery]:
     return taken
 
 
-def _post(delivery: Delivery) -> outgoing.Reply:
+def _post(delivery: Delivery) -> "Reply":
+    from crowdveil.core import outgoing
+
     content = messages.body(delivery)
     headers = messages.headers(delivery, content)
     return outgoing.request(
@@ -85,10 +90,12 @@ def _post(delivery: Delivery) -> outgoing.Reply:
     )
 
 
-def _settle(delivery: Delivery, request: Future[outgoing.Reply]) -> None:
+def _settle(delivery: Delivery, request: Future["Reply"]) -> None:
+    from crowdveil.core.outgoing import OutgoingError
+
     try:
         reply = request.result()
-    except outgoing.OutgoingError as error:
+    except OutgoingError as error:
         _put_off(delivery, str(error))
         return
     except Exception:  # or one webhook could stop the sender for all
