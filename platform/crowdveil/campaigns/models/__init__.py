@@ -1,4 +1,5 @@
 from crowdveil.campaigns.models.access import ColleagueInvitation, JoinCode, Membership
+from crowdveil.campaigns.models.announcements import Announcement
 from crowdveil.campaigns.models.bookings import Booking
 from crowdveil.campaigns.models.campaign import (
     Campaign,
@@ -31,6 +32,7 @@ from crowdveil.campaigns.models.workers import CheckIn, Worker
 
 __all__ = [
     "Account",
+    "Announcement",
     "AttributeName",
     "BatchedReading",
     "Booking",

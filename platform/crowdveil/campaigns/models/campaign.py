@@ -136,7 +136,12 @@ class Campaign(Counted):
 
     common_rewards = models.JSONField(default=list, editable=False)  # see money/ledger.py
 
-    counters = ("reserved", "spent", "clock", "common_rewards")
+    # It changes with the announcements, so that a poll can tell of them at no cost.
+    announcements_version = models.CharField(
+        max_length=16, db_default="", default="", editable=False
+    )
+
+    counters = ("reserved", "spent", "clock", "common_rewards", "announcements_version")
 
     class Meta:
         constraints = [

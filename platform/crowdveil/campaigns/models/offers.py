@@ -45,12 +45,15 @@ class Offer(models.Model):
     digest = models.CharField(max_length=64, blank=True, db_default="")  # tells retry from clash
     settled = models.BooleanField(default=False, db_default=False)  # paid out, or forfeited
     report_waiting = models.BooleanField(default=False, db_default=False)  # its site shows its note
+    sent_back = models.BooleanField(default=False, db_default=False)  # its worker may try again
 
     class Meta:
         constraints = [
             # A task's slots go to different workers, and one who let it go is not asked again.
             models.UniqueConstraint(
-                fields=["worker", "task"], condition=~Q(state="cancelled"), name="offered_once"
+                fields=["worker", "task"],
+                condition=~Q(state="cancelled") & Q(sent_back=False),
+                name="offered_once",
             ),
             check("offer_reward_not_negative", reward__gte=0),
             check(

@@ -26,6 +26,8 @@ class Webhook(models.Model):
         SUBMITTED = "reading.submitted", "A reading is submitted"
         APPROVED = "reading.approved", "A reading is approved"
         REJECTED = "reading.rejected", "A reading is rejected"
+        UNDONE = "reading.verdict_undone", "A verdict on a reading is undone"
+        CORRECTED = "reading.corrected", "A reading's answers are corrected"
         DELETED = "reading.deleted", "A reading is deleted"
         STATE = "campaign.state_changed", "The campaign goes live, pauses or closes"
 

@@ -31,6 +31,10 @@ class Notice(models.Model):
         REMINDER = "reminder"
         CHANGED = "changed"
         CANCELLED = "cancelled"
+        SITE = "site"  # one that the worker is going to has a new name or position
+        REJECTED = "rejected"
+        REDO = "redo"
+        ANNOUNCED = "announced"
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="notices", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)

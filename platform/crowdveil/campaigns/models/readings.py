@@ -27,22 +27,38 @@ class Reading(models.Model):
         REJECTED = "rejected"
         SURPLUS = "surplus"  # has no slot and no reward, until a publisher gives it them
 
+    class Before(models.TextChoices):
+        """What a reading was before its first verdict, and is again if that is undone."""
+
+        SUBMITTED = ""
+        SURPLUS = "surplus"
+        PROMISED = "promised"  # surplus, with its reward reserved
+        PAID = "paid"  # surplus, and paid for
+
     uuid = models.UUIDField(unique=True, default=uuid.uuid4)  # chosen by the phone
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="readings")
     task = models.ForeignKey(Task, models.RESTRICT, related_name="readings")
     form = models.ForeignKey(FormVersion, models.RESTRICT, related_name="readings")
     answers = models.JSONField(default=dict)
+    original_answers = models.JSONField(null=True, editable=False)  # if they have been corrected
+    corrections = models.PositiveIntegerField(default=0, db_default=0)  # how often, for caches
     taken_at = models.DateTimeField()
     received_at = models.DateTimeField()
     late = models.BooleanField(default=False)
     unasked = models.BooleanField(default=False, db_default=False)  # its offer was not accepted
+    # It was made for a place or a time that its task no longer had when it arrived.
+    outdated = models.BooleanField(default=False, db_default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.SUBMITTED)
     reviewed_at = models.DateTimeField(null=True, blank=True)
     review_note = models.CharField(max_length=500, blank=True)
+    sent_back = models.BooleanField(default=False, db_default=False)  # rejected, to be redone
+    before_review = models.CharField(max_length=10, choices=Before, blank=True, db_default="")
     reward = money(default=ZERO)
     reserved = models.BooleanField(default=False)  # the budget holds its reward until review
     credited = models.BooleanField(default=False)  # its reward is owed, unless it was forfeited
+    # The id of the campaign's last payout when it was credited, or 0. Any later one settles it.
+    credited_after = models.BigIntegerField(null=True, editable=False)
 
     form_seconds = models.FloatField(null=True, blank=True)  # how long the form was open
     worker_class = models.CharField(max_length=20, blank=True)  # the travel mode
@@ -80,7 +96,11 @@ class Reading(models.Model):
 
 
 # The readings that go into the results. Anyone could send unasked ones without going anywhere.
-COUNTED = ~models.Q(state="rejected") & ~models.Q(state="surplus", unasked=True)
+COUNTED = (
+    ~models.Q(state="rejected")
+    & ~models.Q(state="surplus", unasked=True)
+    & ~models.Q(state="surplus", outdated=True)
+)
 
 
 def photo_path(photo: "Photo", filename: str) -> str:

@@ -24,6 +24,9 @@ class Site(models.Model):
     reported = models.BooleanField(default=False, db_default=False)
     impossible = models.BooleanField(default=False, db_default=False)
     impossible_note = models.TextField(blank=True, db_default="")
+    corrected_at = models.DateTimeField(null=True, editable=False)  # its last renaming or move
+    # Where it was before each move, oldest first: latitude, longitude, and until when in seconds.
+    former_places = models.JSONField(null=True, editable=False)
     # What its printed sign says, if it has one. Only owners see it, and never a phone.
     code = models.CharField(max_length=9, blank=True, db_default="", editable=False)
 
@@ -38,6 +41,10 @@ class Site(models.Model):
 
     def asks_code(self, campaign: Campaign) -> bool:
         return campaign.ask_site_codes and bool(self.code)
+
+    @property
+    def moves(self) -> int:
+        return len(self.former_places or ())
 
     def shown_attributes(self, campaign: Campaign) -> dict[str, str]:
         """Returns the attributes that the publisher lets workers see, in the publisher's order."""
@@ -78,6 +85,9 @@ class Task(Counted):
     published_at = models.DateTimeField(default=timezone.now)
     opens_at = models.DateTimeField()
     closes_at = models.DateTimeField()  # the latest start
+    # If it was rescheduled, these span all the windows that it had before.
+    former_opens_at = models.DateTimeField(null=True, editable=False)
+    former_closes_at = models.DateTimeField(null=True, editable=False)
     duration_s = models.PositiveIntegerField(default=300, validators=between(0, 7 * 86400))
     reward = price(default=ZERO)
     value = price(null=True, blank=True)  # none: 1.5 × the reward
