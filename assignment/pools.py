@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from assignment.history import History
 from assignment.outings import EARLY_SECONDS
 from assignment.travel import MODES, GreatCircle, LegTable, Travel, mode_at
 from privacy.posterior import ARRIVAL_MARGIN
@@ -198,6 +199,7 @@ class Pools:
     # Tasks published in the last RECENT_SECONDS, taken or not: where and how fast work appears.
     recent: Tasks | None = None
     streets: "StreetTravel | None" = None  # it must know the site of every task
+    history: History | None = None
 
     @property
     def empty(self) -> bool:

@@ -63,10 +63,11 @@ class Market:
         self.km_cost = pools.rules.worker_weight * pools.travel.detour * mean(workers.cost_per_km)
 
         # Where work is, and tends to appear.
-        work = to_space(
+        self.work = work = to_space(
             np.concatenate([tasks.lat, recent.lat]), np.concatenate([tasks.lon, recent.lon])
         )
-        places = np.concatenate([work[: len(tasks)], to_space(workers.lat, workers.lon)])
+        self.starts = to_space(workers.lat, workers.lon)
+        places = np.concatenate([work[: len(tasks)], self.starts])
         blur = BLUR * max(duration, 600) / self.pace
         remote = remoteness(places, work, blur)
         self.task_km, self.worker_km = remote[: len(tasks)], remote[len(tasks) :]
