@@ -163,6 +163,27 @@ def test_logic_reads_the_sites_attributes_as_the_server_does(volunteer, campaign
     assert stored_reading(volunteer).answers == {"drive": True}
 
 
+def test_a_reading_outlives_changes_to_its_site_clock_and_form(volunteer, campaign, code):
+    campaign.shown_attributes = ["kind"]
+    campaign.save()
+    today = campaign.now().astimezone(campaign.zone).date().isoformat()
+    fields = [
+        STORE_AUDIT[0]["fields"][5],
+        {"label": "Tills", "type": "integer", "required_if": "site('kind') = 'shop'"},
+        {"label": "Day", "type": "date", "constraint": ". = today()"},
+    ]
+    open_form(volunteer, campaign, code, fields, attributes={"kind": "drive-in"})
+    volunteer.choose("Yes")
+    volunteer.page.get_by_label("Day").fill(today)
+
+    campaign.sites.update(attributes={"kind": "shop"})
+    campaign.time_zone = "Etc/GMT+12" if campaign.now().hour < 12 else "Etc/GMT-14"
+    campaign.save()
+    publish_form(campaign=campaign, fields=[{"label": "New", "type": "text", "required": True}])
+
+    assert stored_reading(volunteer).answers == {"drive": True, "day": today}
+
+
 def test_a_draft_of_the_first_release_opens_whole(volunteer, campaign, code):
     offer = offer_to(volunteer.start_shift(code), accepted=True)
     volunteer.poll()

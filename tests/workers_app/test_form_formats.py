@@ -6,8 +6,12 @@ import httpx
 import pytest
 
 from crowdveil.campaigns.forms import publish_form
-from crowdveil.campaigns.models import Worker
+from crowdveil.campaigns.models import Offer, Reading, Worker
+from crowdveil.campaigns.offers.states import OfferState
+from crowdveil.campaigns.workers.clients import note_client
 from tests.forms.store_audit import STORE_AUDIT
+from tests.support.bookings import accepted, period, tasks_on
+from tests.support.factories import make_worker
 from tests.workers_app.survey import FORM, offer_to
 from workers_app.client import MemoryStore, Phone, RefusedError
 
@@ -50,6 +54,38 @@ def test_a_new_format_ends_the_shift_of_an_old_client_only(on_shift, campaign):
     taken = {"offer": offer.pk, "form_version": 1, "answers": {"level": 60}}
     path = "readings/00000000-0000-4000-8000-000000000000"
     assert old.request("PUT", path, json=taken)["state"] == "submitted"
+
+
+def test_a_new_format_cancels_the_bookings_of_an_old_client_only(campaign):
+    for days in (2, 3):
+        tasks_on(campaign, 2, days)
+    old, new = (make_worker(campaign, on_shift=False) for _ in range(2))
+    note_client(new, 2)
+    for worker, days in ((old, 2), (new, 3)):
+        accepted(worker, period(campaign, days))
+    assert old.offers.filter(state=OfferState.ACCEPTED).exists()
+    kept = set(new.offers.filter(state=OfferState.ACCEPTED))
+
+    publish_form(campaign=campaign, fields=STORE_AUDIT)
+
+    assert set(Offer.objects.filter(state=OfferState.ACCEPTED)) == kept != set()
+    assert [worker.bookings.get().state for worker in (old, new)] == ["cancelled", "accepted"]
+
+
+def test_a_client_says_which_attributes_its_form_saw(on_shift, campaign):
+    campaign.shown_attributes = ["kind"]
+    campaign.save()
+    kind = {"key": "kind", "type": "calculation", "calculation": "site('kind')"}
+    publish_form(campaign=campaign, fields=[kind])
+    phone = on_shift(form_format=2)
+    offer_to(Worker.objects.get(), accepted=True)
+    campaign.sites.update(attributes={"kind": "park"})
+    (offer,) = phone.poll()
+    campaign.sites.update(attributes={"kind": "lake"})
+
+    phone.submit(offer, {})
+
+    assert Reading.objects.get().answers == {"kind": "park"}
 
 
 def test_translations_alone_turn_no_client_away(on_shift, campaign):

@@ -9,6 +9,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from crowdveil.campaigns.models import CheckIn, Privacy
+from crowdveil.campaigns.models.tasks import LONGEST_SHOWN
 
 LONGEST_FORM_SECONDS = 7 * 86400
 
@@ -110,6 +111,21 @@ class ImpossibleSerializer(ClosedSerializer):
     note = serializers.CharField(required=False, allow_blank=True, max_length=500)
 
 
+class CircumstancesSerializer(ClosedSerializer):
+    now = serializers.RegexField(
+        r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\Z",
+        required=False,
+        help_text="On the campaign's clock, such as 2027-03-31T14:30:00.",
+    )
+    site = serializers.DictField(
+        child=serializers.CharField(
+            max_length=LONGEST_SHOWN, allow_blank=True, trim_whitespace=False
+        ),
+        required=False,
+        help_text="The site's `attributes`, as the phone held them.",
+    )
+
+
 class SubmissionSerializer(ClosedSerializer):
     offer = id_field(source="offer_id", required=False)
     task = id_field(
@@ -127,6 +143,9 @@ class SubmissionSerializer(ClosedSerializer):
         min_value=0,
         max_value=LONGEST_FORM_SECONDS,
         help_text="How long the form was open.",
+    )
+    circumstances = CircumstancesSerializer(
+        required=False, help_text="What the form's logic saw, so that the server's sees the same."
     )
     publishable = serializers.BooleanField(
         default=False, help_text="Whether the worker was told that results may be published."

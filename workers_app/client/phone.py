@@ -283,6 +283,8 @@ class Phone:
         }
         if form_seconds is not None:
             reading["form_seconds"] = form_seconds
+        if self._account.get("form", {}).get("format", 1) > 1:
+            reading["circumstances"] = {"site": offer.attributes}
         if publishable:
             reading["publishable"] = True
         json.dumps(reading, allow_nan=False)  # what cannot be sent must not clog the outbox

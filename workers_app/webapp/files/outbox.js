@@ -42,7 +42,7 @@ export async function begunOffers(account) {
 /** A reading takes the place of a report, or of other answers. A second tap or tab adds nothing. */
 export function queueReading(account, offer, reading) {
   const about = offer.unclaimed ? { task: offer.task, mode: offer.mode } : { offer: offer.id };
-  const content = ({ taken_at, form_seconds, ...rest }) => JSON.stringify(rest);
+  const content = ({ taken_at, form_seconds, circumstances, ...rest }) => JSON.stringify(rest);
   const body = { ...about, ...reading };
   const repeats = (before) => !before.refusal && content(before.request[2]) === content(body);
   return queue(account, offer, ["PUT", `readings/${crypto.randomUUID()}`, body], repeats);

@@ -44,7 +44,7 @@ from crowdveil.campaigns.offers.states import (
 )
 from crowdveil.campaigns.outlets import Event, announce_readings
 from crowdveil.campaigns.quota import count_reading, counted_bytes, require_room
-from crowdveil.campaigns.readings.answers import checked_answers
+from crowdveil.campaigns.readings.answers import Circumstances, checked_answers
 from crowdveil.campaigns.readings.photos import reencode
 from crowdveil.campaigns.readings.review import approve_readings
 from crowdveil.core.db.sql import Select
@@ -77,6 +77,7 @@ def submit_reading(
     taken_at: datetime | None = None,
     form_seconds: float | None = None,
     publishable: bool = False,
+    circumstances: Circumstances | None = None,
 ) -> tuple[Reading, bool]:
     """Stores a reading that fits its form, and returns it with whether this call stored it.
 
@@ -103,6 +104,7 @@ def submit_reading(
             answers=answers,
             photos=photos,
             taken_at=taken_at,
+            seen=circumstances or {},
             find_site=lambda: find_offer(worker.campaign).task.site,
         )
         reading = Reading(

@@ -30,10 +30,10 @@ export async function readingScreen({ account, argument }) {
   const offer = acceptedOffer(account, argument);
   if (!offer) return backToTasks();
   const { form, state, album, save } = await openDraft(account, offer, now(account));
-  const circumstances = (moment = now(account)) => ({ now: wallClock(moment, account.campaign.time_zone), site: offer.attributes });
+  const circumstances = (moment = now(account)) => ({ now: wallClock(moment, account.campaign.time_zone), site: offer.attributes ?? {} });
 
   const send = async () => {
-    // The server works the form out again for this same moment.
+    // The server works the form out again for this same moment and these same attributes.
     const takenAt = Math.floor(now(account));
     const { answers, photos } = view.finish(circumstances(takenAt));
     const names = Object.entries(photos);
@@ -42,6 +42,7 @@ export async function readingScreen({ account, argument }) {
     await queueReading(account, offer, {
       form_version: form.version,
       answers,
+      circumstances: form.format > 1 ? circumstances(takenAt) : undefined,
       publishable: true,
       photos: Object.fromEntries(names.map(([path, name]) => [path, album.get(name)])),
       taken_at: new Date(takenAt).toISOString(),
