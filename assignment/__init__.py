@@ -3,6 +3,7 @@
     pools, solution, reasons, effort, geo   the model: what goes into a round and what comes out
     travel/                                 how far and how long: great circles, or streets
     offers, idle                            one round's decision
+    routing, plan_check                     any route's legs and times; the rules that a plan keeps
     policies/                               the ways to make a plan, by name
     planner/                                the route search
     pricing/                                the network's observation, action and weights

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assignment.effort import Effort
+from assignment.plan_check import check_choice, check_plan, protect
 from assignment.policies import Policy, RoundContext
 from assignment.pools import DAY, Bools, Floats, Ints, Pools, among
 from assignment.reasons import Reason
+from assignment.routing import first_stops
 from assignment.solution import Plan
 
 # Each answer to an offer says something about where the worker truly is.
@@ -57,13 +59,15 @@ def decide(
     previous: Ints | None = None,
     explain: bool = False,
     work_conserving: bool = True,
+    checked: bool = False,
 ) -> Decision:
     """Offers the planned stops for which a worker should set off within `lead` seconds.
 
     A booked shift is offered its whole outing, however far ahead. The policy decides for the rest.
     A worker who holds nothing gets an offer if there is a task that they could set off for by then
     and that is offered to nobody, unless the policy holds it back as poor. `work_conserving=False`
-    lifts that rule, to measure its cost.
+    lifts that rule, to measure its cost. If `checked`, a plan that breaks a rule raises
+    BrokenRuleError.
     """
     # Imported here so that the web process can read this module without loading numba.
     from assignment.booking import plan_outings, under_way
@@ -75,7 +79,12 @@ def decide(
     rest, rows = under_way(pools, outings)
     if previous is not None and rest is not pools:
         previous = among(previous, rows, np.arange(len(pools.tasks)))
+    if checked:
+        check_plan(pools, outings)
+        protect(rest)
     choice = policy(rest, RoundContext(effort, seed, lead, previous))
+    if checked:
+        check_choice(rest, choice, rows)
     # A hair less, or rounding would decide whether a stop at the very limit is due.
     plan, set_off_by = choice.plan, pools.now + lead - 1e-3
     if work_conserving:
@@ -101,9 +110,7 @@ def decide(
 
 def departures(pools: Pools, plan: Plan) -> tuple[Floats, Bools]:
     """Returns when to set off for each stop, and whether it is appointed."""
-    first = np.ones(len(plan), bool)
-    first[1:] = plan.worker[1:] != plan.worker[:-1]
-    appointed = first & (pools.workers.noise_m[plan.worker] > 0)
+    appointed = first_stops(plan.worker) & (pools.workers.noise_m[plan.worker] > 0)
     travel = plan.timed_km * 3600 / pools.workers.speed_kmh[plan.worker]
     spare = pools.margin + pools.head_start
     return plan.start - travel - appointed * spare[plan.worker], appointed

@@ -11,6 +11,7 @@ from assignment.behaviour import Behaviour, OfferedStop, SimulatedWorker
 from assignment.effort import Effort
 from assignment.offers import UNACCEPTED_KEPT, Decision, Offers, decide
 from assignment.outings import lapses_at
+from assignment.plan_check import BrokenRuleError
 from assignment.policies import Policy
 from assignment.pools import (
     HOUR,
@@ -31,6 +32,9 @@ from privacy.sampler import ENTROPY_BYTES, noisy_point
 ROUND_SECONDS = 300
 PRIVACY_LEVELS = ("off", *PRESETS)
 QUIET_SECONDS = 6 * HOUR
+LEAST_EPSILON = 0.01  # per kilometre: a Laplace scale of 100 km, the most that `Workers` holds
+
+Privacy = str | float  # one of PRIVACY_LEVELS, or ε per kilometre
 
 
 @dataclass(frozen=True)
@@ -40,13 +44,22 @@ class SimulatedDay:
     offers: int
 
 
-def as_checked_in(workers: Workers, privacy: str, rng: np.random.Generator) -> Workers:
-    """Copies the workers, keeping only what their phones would send."""
+def noise_scale_m(privacy: Privacy) -> float:
+    """Returns the Laplace scale, 1/ε, in metres. It is 0 for exact positions."""
+    if not isinstance(privacy, str):
+        if not LEAST_EPSILON <= privacy < math.inf:
+            raise ValueError(f"ε is per kilometre, and must be a number from {LEAST_EPSILON} up")
+        return 1000 / privacy
     if privacy not in PRIVACY_LEVELS:
-        raise ValueError(f"privacy must be one of {', '.join(PRIVACY_LEVELS)}")
+        raise ValueError(f"privacy must be one of {', '.join(PRIVACY_LEVELS)}, or ε per kilometre")
+    return PRESETS.get(privacy, 0.0)
+
+
+def as_checked_in(workers: Workers, privacy: Privacy, rng: np.random.Generator) -> Workers:
+    """Copies the workers, keeping only what their phones would send."""
     seen = workers[np.arange(len(workers))]
-    if privacy != "off":
-        seen.noise_m[:] = scale = PRESETS[privacy]
+    if scale := noise_scale_m(privacy):
+        seen.noise_m[:] = scale
         for row, (lat, lon) in enumerate(zip(workers.lat, workers.lon, strict=True)):
             lat_e3, lon_e3 = noisy_point(lat, lon, scale, rng.bytes(ENTROPY_BYTES))
             seen.lat[row], seen.lon[row] = lat_e3 / 1000, lon_e3 / 1000
@@ -62,7 +75,7 @@ class Simulation:
         self,
         scenario: Scenario,
         *,
-        privacy: str = "standard",
+        privacy: Privacy = "standard",
         seed: int = 0,
         behaviour: Behaviour = Behaviour(),
         effort: Effort = Effort(),
@@ -152,17 +165,23 @@ class Simulation:
         return np.concatenate(changes).min(initial=math.inf)
 
     def play(self, policy: Policy) -> Decision:
+        """Plays one round. Raises BrokenRuleError if the policy's plan breaks a rule."""
         self.let_workers_come()
         pools, worker_rows, task_rows = self.pools()
-        decision = decide(
-            pools,
-            policy,
-            seed=int(self.seeds.integers(2**31)),
-            effort=self.effort,
-            lead=ROUND_SECONDS,
-            previous=among(self.plan, worker_rows, task_rows),
-            work_conserving=self.work_conserving,
-        )
+        try:
+            decision = decide(
+                pools,
+                policy,
+                seed=int(self.seeds.integers(2**31)),
+                effort=self.effort,
+                lead=ROUND_SECONDS,
+                previous=among(self.plan, worker_rows, task_rows),
+                work_conserving=self.work_conserving,
+                checked=True,
+            )
+        except BrokenRuleError as broken:
+            broken.locate(policy, self.now, self.scenario, worker_rows, task_rows)
+            raise
         self.plan = np.column_stack(
             [worker_rows[decision.plan[:, 0]], task_rows[decision.plan[:, 1]]]
         )
@@ -292,7 +311,7 @@ def simulate(
     scenario: Scenario,
     policy: Policy,
     *,
-    privacy: str = "standard",
+    privacy: Privacy = "standard",
     seed: int = 0,
     behaviour: Behaviour = Behaviour(),
     effort: Effort = Effort(),

@@ -124,3 +124,16 @@ def test_a_day_from_check_ins_is_in_the_busiest_city_even_across_the_date_line()
     assert (len(day.tasks), len(day.workers)) == (200, 10)
     assert distance_km(day.tasks.lat, day.tasks.lon, -17, 180).max() < 9
     assert np.ptp(day.tasks.opens) <= 16 * HOUR
+
+
+def test_privacy_can_be_any_epsilon_per_kilometre():
+    policy = load_policy("greedy")
+    named, numbered = (simulate(DAY, policy, privacy=level) for level in ("standard", 4))
+    assert offers_of(named) == offers_of(numbered)
+    crowd = synthetic_day(1, 1, 2000)
+    true, seen = crowd.workers, Simulation(crowd, privacy=0.7).workers
+    km = distance_km(true.lat, true.lon, seen.lat, seen.lon)
+    assert km.mean() == pytest.approx(2 / 0.7, rel=0.05)
+    for wrong in (0, -1, np.nan, np.inf, "weak"):
+        with pytest.raises(ValueError, match="per kilometre"):
+            Simulation(DAY, privacy=wrong)
