@@ -142,6 +142,17 @@ def test_nobody_books_more_than_a_quarter_of_the_budget(campaign, worker):
     assert offered(worker, period(campaign, hours=8)).pay == 75
 
 
+@pytest.mark.parametrize(("readings", "budget"), [(4, 10_000), (40, 800)])
+def test_a_few_proven_accounts_cannot_book_a_campaign_away(campaign, readings, budget):
+    lifecycle.change_settings(campaign=campaign, settings={"budget": Decimal(budget)})
+    tasks_on(campaign, 40, reward=Decimal(5), readings_wanted=readings)
+    *band, latecomer = (make_worker(campaign, on_shift=False) for _ in range(5))
+    Worker.objects.update(proven=True)
+    held = [len(accepted(each, period(campaign, hours=8)).stops) for each in band]
+    assert held == [40, 40, 16, OUTING]  # of 160 that are wanted, or that can be paid for
+    assert len(offered(latecomer, period(campaign, hours=8)).stops) == OUTING
+
+
 def test_one_who_did_not_come_books_one_outing_at_a_time(campaign, worker):
     Worker.objects.update(proven=True)
     tasks_on(campaign, 40, hours=24 * 9, readings_wanted=4)

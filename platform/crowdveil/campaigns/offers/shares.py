@@ -1,7 +1,8 @@
-"""How much of a campaign may be booked ahead, by one worker and by the new accounts together.
+"""How much of a campaign may be booked ahead, by one worker, by the new accounts and by all.
 
 An outing holds its tasks for days, so these limits apply even while nobody else takes part. Each
-allows at least one outing's worth.
+allows at least one outing's worth. Once everybody's share is taken, a worker who holds less than an
+outing can still book, so the rest goes only to many different people.
 """
 
 from collections import Counter, defaultdict
@@ -15,8 +16,8 @@ from crowdveil.campaigns.offers.probation import KEPT, OUTING, PROVEN
 from crowdveil.campaigns.offers.states import ABANDONED, OfferState
 
 BOOKING_AHEAD = timedelta(days=14)
-OWN_SHARE, NEWCOMERS_SHARE = Decimal("0.25"), Decimal("0.5")
-NEWCOMERS = "newcomers"
+OWN_SHARE, NEWCOMERS_SHARE, EVERYBODYS_SHARE = Decimal("0.25"), Decimal("0.5"), Decimal("0.6")
+NEWCOMERS, EVERYBODY = "newcomers", "everybody"
 
 
 class Shares:
@@ -25,18 +26,16 @@ class Shares:
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, now = campaign, campaign.now()
         self._proven = set(campaign.workers.filter(PROVEN).values_list("pk", flat=True))
-        self._slots: Counter[object] = Counter()  # by worker, for NEWCOMERS, and theirs by day
+        self._slots: Counter[object] = Counter()  # by worker, by group, and newcomers' by day
         self._money: defaultdict[object, Decimal] = defaultdict(Decimal)
         self._wanted_on: dict[date, int] = {}
         booked = campaign.offers.filter(booking__isnull=False)
         held = booked.filter(Q(ended_at=None) | KEPT).values_list("worker", "check_in__starts_at")
-        total = Decimal(0)
         sums = held.annotate(slots=Count("pk", Q(ended_at=None)), money=Sum("reward"))
         for worker_id, starts_at, slots, money in sums:
             self.add(worker_id, starts_at, money, slots)
-            total += money
         self._wanted = self._wanted_between(now, now + BOOKING_AHEAD + timedelta(days=1))
-        self._budget = campaign.spendable + total
+        self._budget = campaign.spendable + self._money[EVERYBODY]
         missed = booked.filter(Q(state=OfferState.EXPIRED, reading=None, cause="") | ABANDONED)
         counts = missed.filter(ended_at__gte=now - BOOKING_AHEAD).values_list("worker")
         self._unreliable = {each for each, count in counts.annotate(Count("pk")) if count >= OUTING}
@@ -44,6 +43,8 @@ class Shares:
     def room(self, worker_id: int, starts_at: datetime) -> int:
         """Returns how many more stops the worker may book for a shift, if the budget allows."""
         own = 0 if worker_id in self._unreliable else OWN_SHARE * self._wanted
+        others = self._slots[EVERYBODY] - self._slots[worker_id]
+        own = min(own, EVERYBODYS_SHARE * self._wanted - others)
         limits: dict[object, Decimal | int] = {worker_id: own}
         if worker_id not in self._proven:
             day = self._day(starts_at)
@@ -53,17 +54,19 @@ class Shares:
         return max(min(left), 0)
 
     def admits(self, worker_id: int, starts_at: datetime, reward: Decimal) -> bool:
-        shares: dict[object, Decimal] = {worker_id: OWN_SHARE}
+        others = self._money[EVERYBODY] - self._money[worker_id]
+        own = min(OWN_SHARE * self._budget, EVERYBODYS_SHARE * self._budget - others)
+        limits: dict[object, Decimal] = {worker_id: own}
         if worker_id not in self._proven:
-            shares[NEWCOMERS] = NEWCOMERS_SHARE
+            limits[NEWCOMERS] = NEWCOMERS_SHARE * self._budget
         return self.room(worker_id, starts_at) > 0 and all(
-            self._slots[key] < OUTING or self._money[key] + reward <= share * self._budget
-            for key, share in shares.items()
+            self._slots[key] < OUTING or self._money[key] + reward <= limit
+            for key, limit in limits.items()
         )
 
     def add(self, worker_id: int, starts_at: datetime, money: Decimal, slots: int = 1) -> None:
         joint = [] if worker_id in self._proven else [NEWCOMERS, self._day(starts_at)]
-        for key in (worker_id, *joint):
+        for key in (worker_id, EVERYBODY, *joint):
             self._slots[key] += slots
             self._money[key] += money
 
