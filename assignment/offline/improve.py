@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from safetensors.torch import save
 
+from assignment.intervals import Interval
 from assignment.offline.arms import load_arm
 from assignment.offline.bremen import BremenSettings, bremen, imagined_rewards
-from assignment.offline.intervals import Interval
 from assignment.offline.log import Log, LoggedDay, UnsupportedError
 from assignment.offline.replay import MEASURES, replay
 from assignment.offline.transitions import behaviour_in, first_rounds, transitions_in

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from assignment.intervals import Interval
 from assignment.offline.arms import load_arm
 from assignment.offline.causalsim import SETTINGS, CausalSimSettings, causalsim
-from assignment.offline.intervals import Interval
 from assignment.offline.log import MODES, Log
 from assignment.offline.question import WhatIfQuestion
 from assignment.offline.replay import MEASURES, replay

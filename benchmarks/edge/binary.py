@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import safetensors.torch
 import torch
-from scipy import stats
 
+from assignment.intervals import Interval
 from benchmarks.edge.traces import available
 from benchmarks.harness import Bench
 from learning.dqn import DQNSettings
@@ -118,15 +118,9 @@ def priority(bench: Bench, runs: int = 10) -> None:
         )
     prioritised, uniform = (np.array(costs[name]) for name in names)
     saved = (uniform - prioritised) / uniform.mean(axis=0)
-    margins = stats.t.ppf(0.975, runs - 1) * stats.sem(saved)
-    means = zip(
-        checkpoints, prioritised.mean(0), uniform.mean(0), saved.mean(0), margins, strict=True
-    )
+    means = zip(checkpoints, prioritised.mean(0), uniform.mean(0), saved.T, strict=True)
     bench.table(
         f"Cost at 20 users under the paper's learning settings, {runs} paired seeds",
         ["Slots trained on", "perddqn", "ddqn", "Saved by priority (95% interval)"],
-        [
-            [n, f"{a:.2f}", f"{b:.2f}", f"{gain:+.1%} ± {margin:.1%}"]
-            for n, a, b, gain, margin in means
-        ],
+        [[n, f"{a:.2f}", f"{b:.2f}", f"{Interval.over(gains):+.1%}"] for n, a, b, gains in means],
     )

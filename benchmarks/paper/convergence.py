@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from assignment.intervals import Interval
 from assignment.policies import load_policy
 from assignment.pricing.spaces import action_of
 from assignment.training.days import DaySampler
@@ -10,7 +11,7 @@ from assignment.training.ppo import train_ppo
 from assignment.training.run import TrainingSettings
 from benchmarks.days import generated_days
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import Estimate, play
+from benchmarks.policy.baselines import play
 
 SIZES = [(80, 5), (300, 15), (800, 30)]
 ITERATIONS, CHECK_EVERY, TEST_DAYS = 30, 5, 16
@@ -23,7 +24,7 @@ def convergence(bench: Bench) -> None:
             gains, explained = learn(bench, size)
             label = f"{size[0]} × {size[1]}"
             steps = range(0, ITERATIONS + 1, CHECK_EVERY)
-            means, margins = zip(*gains, strict=True)
+            means, margins = [gain.mean for gain in gains], [gain.margin for gain in gains]
             gain_axes.errorbar(steps, means, margins, label=label, capsize=2)
             critic_axes.plot(range(1, ITERATIONS + 1), explained, label=label)
             rows.append([label, gains[-1], f"{explained[-1]:.2f}"])
@@ -34,17 +35,17 @@ def convergence(bench: Bench) -> None:
     bench.table(f"After {ITERATIONS} iterations from no prices", header, rows)
 
 
-def learn(bench: Bench, size: tuple[int, int]) -> tuple[list[Estimate], list[float]]:
+def learn(bench: Bench, size: tuple[int, int]) -> tuple[list[Interval], list[float]]:
     days = list(generated_days(bench, [size] * TEST_DAYS).values())
     plain = [play(day, load_policy("planner"), bench.seed).score.welfare for day in days]
     settings = TrainingSettings(
         ITERATIONS, pairs=8, seed=bench.seed, days=DaySampler(size), start=action_of()
     )
-    gains = [Estimate(1, 0)]  # with no prices it is the planner
+    gains = [Interval(1, 1, 1)]  # with no prices it is the planner
     with tempfile.TemporaryDirectory() as folder:
         for curves in train_ppo(settings, Path(folder)):
             if len(curves) % CHECK_EVERY == 0:
                 policy = load_policy("ppo", Path(folder, "ppo.safetensors").read_bytes())
                 priced = [play(day, policy, bench.seed).score.welfare for day in days]
-                gains.append(Estimate.of([a / b for a, b in zip(priced, plain, strict=True)]))
+                gains.append(Interval.of_ratios(priced, plain))
     return gains, [row["explained_variance"] for row in curves]

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from assignment.intervals import Interval
 from assignment.policies import load_policy
 from assignment.pools import Floats, Rules
 from assignment.scenario import Scenario
 from benchmarks.days import generated_days, real_city_days
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import Estimate, play
+from benchmarks.policy.baselines import play
 
 SIZES = [(80, 5), (300, 15), (800, 30)]
 POLICIES = ("greedy", "aco", "ddqn", "ppo")
@@ -56,7 +57,7 @@ def policies(bench: Bench) -> None:
     bench.table(f"Means over {len(days)} days of each size", ["Size", "Policy", *MEASURES], rows)
     *others, ours = np.concatenate(welfare, axis=1)
     for name, theirs in zip(POLICIES, others, strict=False):
-        lead = Estimate.of(ours / theirs)
+        lead = Interval.of_ratios(ours, theirs)
         bench.target(f"ppo's welfare is above {name}'s", str(lead), lead.mean > 1)
 
 

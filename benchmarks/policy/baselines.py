@@ -3,9 +3,6 @@
 import time
 from typing import NamedTuple
 
-import numpy as np
-from scipy import stats
-
 from assignment.planner.pairs import plan_from_pairs
 from assignment.planner.prices import Prices
 from assignment.planner.solve import plan, warm_up
@@ -69,17 +66,3 @@ def play(day: Scenario, policy: Policy, seed: int) -> Played:
     seconds = time.process_time() - began
     checked_value(Pools(day.tasks, day.workers, day.rules), outcome.visits.pairs)
     return Played(score(day, outcome.visits), seconds / max(1, outcome.rounds))
-
-
-class Estimate(NamedTuple):
-    """A mean over days, with half the width of its 95% confidence interval."""
-
-    mean: float
-    margin: float
-
-    @classmethod
-    def of(cls, values: Floats | list[float]) -> "Estimate":
-        return cls(float(np.mean(values)), stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
-
-    def __str__(self) -> str:
-        return f"{self.mean:.3f} ± {self.margin:.3f}"

@@ -5,6 +5,7 @@ from statistics import fmean
 import numpy as np
 
 from assignment.effort import Effort
+from assignment.intervals import Interval
 from assignment.planner.solve import plan
 from assignment.policies import Policy, load_policy
 from assignment.pools import Pools
@@ -12,7 +13,7 @@ from assignment.scenario import Scenario
 from benchmarks.checker import checked_value
 from benchmarks.days import fixed_days, generated_days, real_city_days, workers_are_scarce
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import Estimate, FixedPrice, RollingPyVRP, StartingRule, play
+from benchmarks.policy.baselines import FixedPrice, RollingPyVRP, StartingRule, play
 
 SEEDS = 3
 SIZES = [(150, 8), (300, 15), (400, 60), (600, 40), (800, 30)]
@@ -48,7 +49,7 @@ def against_pyvrp(bench: Bench) -> None:
         "ppo, ms a round",
     ]
     bench.table(f"Welfare of a live day (ours are means of {SEEDS} seeds)", header, rows)
-    lead, cost = Estimate.of(ratios), fmean(costs)
+    lead, cost = Interval.over(ratios), fmean(costs)
     bench.target("1.03× rolling PyVRP where workers are scarce", str(lead), lead.mean >= 1.03)
     bench.target("no such day below 0.99×", f"{min(ratios):.3f}", min(ratios) >= 0.99)
     bench.target("a fifth of its processor time", f"1/{1 / cost:.0f}", cost <= 0.2)
@@ -67,10 +68,11 @@ def against_simpler(bench: Bench) -> None:
             [ours / mean_welfare(day, baseline, bench.seed) for baseline in baselines.values()]
         )
     scarce = np.array([workers_are_scarce(day) for day in days.values()])
-    short = dict(zip(baselines, map(Estimate.of, np.array(leads)[scarce].T), strict=True))
+    short = dict(zip(baselines, map(Interval.over, np.array(leads)[scarce].T), strict=True))
     ample = np.array(leads)[~scarce].T
     rows = [
-        [name, short[name], Estimate.of(lead)] for name, lead in zip(baselines, ample, strict=True)
+        [name, short[name], Interval.over(lead)]
+        for name, lead in zip(baselines, ample, strict=True)
     ]
     header = [
         "ppo ÷",
@@ -82,6 +84,6 @@ def against_simpler(bench: Bench) -> None:
     for name, floor in (("planner", 1.03), ("greedy", 1.2), ("matching", 1.2)):
         bench.target(f"{floor}× {name}", str(short[name]), short[name].mean >= floor)
     best = min(short[name] for name in fixed)
-    bench.target("above the best fixed price", str(best), best.mean - best.margin > 1)
+    bench.target("above the best fixed price", str(best), best.low > 1)
     worst = ample[0].min()
     bench.target("never 0.5% below planner with plenty of workers", f"{worst:.4f}", worst >= 0.995)

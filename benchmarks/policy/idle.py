@@ -3,6 +3,7 @@
 import numpy as np
 
 from assignment.cities import DayShape, synthetic_day
+from assignment.intervals import Interval
 from assignment.policies import Policy, load_policy
 from assignment.pools import Floats, Pools
 from assignment.scenario import Scenario
@@ -10,7 +11,6 @@ from assignment.score import score
 from benchmarks.checker import checked_value
 from benchmarks.days import FIRST_SEED
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import Estimate
 from benchmarks.policy.dropouts import DropoutMode, DropoutSimulation
 from benchmarks.policy.kinds import CampaignType, with_a_short_budget
 
@@ -54,7 +54,7 @@ def idle(bench: Bench) -> None:
     for name, (workers, shape, change) in bench.progress(list(KINDS.items()), "Nobody idle"):
         days = {seed: change(synthetic_day(seed, TASKS, workers, shape)) for seed in seeds}
         played = {mode: paired(days, policy, mode) for mode in DropoutMode}
-        ratios = [Estimate.of(welfare[1] / welfare[0]) for welfare, _ in played.values()]
+        ratios = [Interval.of_ratios(welfare[1], welfare[0]) for welfare, _ in played.values()]
         without, with_rule = played[DropoutMode.NONE][1].mean(axis=1)
         rows.append([name, *ratios, f"{without:.1%} → {with_rule:.1%}"])
         kept[name] = ratios[0]

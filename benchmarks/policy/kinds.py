@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from assignment.cities import DayShape, synthetic_day
+from assignment.intervals import Interval
 from assignment.policies import load_policy
 from assignment.pools import Rules
 from assignment.scenario import Scenario
 from benchmarks.days import FIRST_SEED
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import Estimate, StartingRule, play
+from benchmarks.policy.baselines import StartingRule, play
 
 DAYS, TASKS = 16, 400
 QUICK = (2, 6)
@@ -58,6 +59,6 @@ def kinds(bench: Bench) -> None:
             np.array([play(day, policy, bench.seed).score.welfare for day in days])
             for policy in policies
         )
-        rows.append([name, Estimate.of(ours / plain), Estimate.of(ours / rule)])
+        rows.append([name, Interval.of_ratios(ours, plain), Interval.of_ratios(ours, rule)])
     header = ["Campaign", "ppo ÷ planner", "ppo ÷ starting rule"]
     bench.table(f"Welfare over {DAYS} days of {TASKS} tasks, with 95% intervals", header, rows)
