@@ -8,11 +8,10 @@ from typing import Any
 
 from crowdveil.forms.answers import work_out
 from crowdveil.forms.compiling import compile_form
-from crowdveil.forms.files import read_form, read_json
+from crowdveil.forms.files import MAX_BYTES, read_form, read_json
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import walk
 from crowdveil.forms.xlsform import UnsupportedFormError
-from crowdveil.forms.xlsform.workbook import MAX_BYTES
 
 
 def configure(parser: ArgumentParser) -> None:
