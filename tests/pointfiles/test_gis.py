@@ -298,3 +298,41 @@ def test_the_process_that_runs_gdal_can_open_nothing(tmp_path):
     data = write(tmp_path / "a.gpkg").read_bytes()
     with pytest.raises(OSError, match="Too many open files"):
         confined(read_then_open, 0, data, other, OGR_SKIP=skipped_drivers())
+
+
+@pytest.mark.parametrize("suffix", ["shp", "gpkg"])
+@pytest.mark.parametrize("gap", [False, True])
+def test_long_integers_keep_every_digit(tmp_path, suffix, gap):
+    numbers = np.array([1234567890123456789, 7, 9007199254740993])
+    pyogrio.raw.write(
+        tmp_path / f"a.{suffix}",
+        np.array([ON_GRID.wkb] * 3, object),
+        [numbers],
+        ["Zähler"],
+        field_mask=[np.array([False, gap, False])],
+        crs="EPSG:27700",
+        geometry_type="Point",
+    )
+    rows = clean(zipped(**{x.name: x.read_bytes() for x in tmp_path.iterdir()}))
+    assert rows.attributes == {"Zähler": [str(numbers[0]), "" if gap else "7", str(numbers[2])]}
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        "CURVEPOLYGON(CIRCULARSTRING(9.1 48.1, 9.3 48.1, 9.1 48.1))",
+        "MULTISURFACE Z (((9.1 48.1 0,9.3 48.1 0,9.2 48.1 0,9.1 48.1 0)))",
+        "GEOMETRYCOLLECTION(COMPOUNDCURVE((9.1 48.1,9.3 48.1)))",
+        "TIN (((9.1 48.1,9.3 48.1,9.2 48.1,9.1 48.1)))",
+    ],
+)
+def test_a_curve_becomes_one_of_its_vertices(curve):
+    [place] = places(f"name\tSurface (m2)\tgeom\nA\t5\t{curve}")
+    assert place in [(48.1, 9.1), (48.1, 9.2), (48.1, 9.3)]
+
+
+def test_a_curve_in_wkb_spoils_only_its_row():
+    arc = struct.pack("<BII6d", 1, 8, 3, 9.1, 48.1, 9.2, 48.2, 9.3, 48.1)
+    collection = struct.pack("<BII", 1, 7, 1) + arc
+    rows, records = read(f"geom\n{arc.hex()}\n{collection.hex()}\n{HORSESHOE.wkb_hex}")
+    assert (len(rows), ["curve in WKT" in x for x in records.problems()]) == (1, [True, True])

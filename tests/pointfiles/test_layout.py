@@ -125,3 +125,8 @@ def test_a_faulty_row_of_direction_words_is_not_taken_for_the_header():
 def test_what_is_no_list_of_places_is_refused_with_the_cause(content, cause):
     with pytest.raises(FileError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("name", ["Crèche", "Tromsø", "Größe", "Fußweg", "Öland", "Mühle"])
+def test_one_western_name_is_not_taken_for_a_rarer_encoding(name):
+    assert clean(lines(HEADER, f"{name},48.1,9.2").encode("cp1252")).names == [name]

@@ -99,6 +99,12 @@ def test_a_column_that_names_another_time_zone_gets_a_note():
         ("reward (usd)", "5", []),
         ("reward (US dollars)", "5", []),
         ("reward (cents)", "500", []),
+        ("reward_usd", "5", []),
+        ("GBP pay", "5", []),
+        ("reward_inr", "5", []),
+        ("Reward in dollars", "5", []),
+        ("rewardEUR", "5", [5]),
+        ("reward_usd,reward", "6,5", [5]),
         ("reward,currency", "5,EUR", [5]),
         ("reward (euros)", "5", [5]),
         ("reward (per reading)", "5", [5]),
@@ -184,3 +190,46 @@ def test_plan_takes_the_id_that_preview_does_and_the_small_hours_of_a_night_shif
 def test_plan_puts_no_hours_on_the_shifts_day_while_a_date_goes_unused(tmp_path):
     with pytest.raises(FileError, match="Visit date"):
         planned(tmp_path, "Visit date,opens,closes", "2027-03-14,09:00,11:00")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '{"lat": 48.1, "lng": 9.2}',
+        "{'longitude': '9.2', 'latitude': '48.1'}",
+        '{"x":9.2,"y":48.1}',
+        '{"_latitude":48.1,"_longitude":9.2}',
+        "lon=9.2 lat=48.1",
+        "Lat 48,1; Long 9,2",
+    ],
+)
+def test_coordinates_that_are_named_in_their_cell(cell):
+    assert places(f"name\twhere\nA\t{cell}") == [(48.1, 9.2)]
+
+
+def test_a_cell_that_names_more_than_its_coordinates_is_kept():
+    cell = "{'latitude': '48.1', 'longitude': '9.2', 'human_address': '1 Long Street'}"
+    assert clean(f'name,where\nA,"{cell}"').attributes == {"where": [cell]}
+
+
+@pytest.mark.parametrize("cell", ["lat 48,1 S lon 9.2", "lat=1.5 lon=2.5 lat=3.5 lon=4.5"])
+def test_named_coordinates_are_never_read_in_part(cell):
+    assert len(problems(f"latlon\tname\nlat=1 lon=2\tA\nlat=1 lon=3\tB\n{cell}\tC")) == 1
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        A | {"photos": [{"url": "a.jpg"}]},
+        A | {"features": ["wifi"]},
+        {"result": {"name": "A", "at": {"lat": 48.1, "lng": 2.1}, "hours": [{"day": 1}]}},
+    ],
+)
+def test_a_lone_record_is_a_place_whatever_lists_it_holds(record):
+    assert places(json.dumps(record)) == [(48.1, 2.1)]
+
+
+def test_the_centre_of_a_list_of_addresses_is_no_place():
+    document = {"centre": {"lat": 48.1, "lon": 2.1}, "stops": [{"address": "1 Mill Lane"}]}
+    with pytest.raises(FileError, match="holds addresses"):
+        read(json.dumps(document))

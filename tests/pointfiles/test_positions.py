@@ -153,7 +153,7 @@ def test_a_very_long_cell_is_judged_by_its_start():
 def test_a_broken_shape_among_good_ones_is_reported():
     text = "id;wkt\n1;POINT (1.5 2.5)\n2;LINESTRING (1 2, 3 4)\n3;LINESTRING (1 2, 3"
     assert problems(text) == [
-        "Row 4: wkt 'LINESTRING (1 2, 3' is not a valid point, line or polygon."
+        "Row 4: wkt 'LINESTRING (1 2, 3' is not a valid point, line or polygon, nor a curve in WKT."
     ]
 
 

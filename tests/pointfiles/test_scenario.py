@@ -22,7 +22,7 @@ from tests.pointfiles.reading import seconds
 DAY = "2027-03-01T08:00:00Z,2027-03-01T10:00:00Z"
 TASKS = f"""id,lat,lon,opens,closes,duration_min,reward,skills,readings
 a,30.1,-97.1,{DAY},10,4,Meter; night,3
-"b,2",0,0,{DAY},0.5,2,,
+"b,2",30,-97,{DAY},0.5,2,,
 """
 WORKERS = f"""id,lat,lon,start,end,speed_kmh,cost_per_km,max_tasks,end_lat,end_lon,skills,max_leg_km
 v,30.2,-97.2,{DAY},15,1,2,30.3,-97.3,"night,METER,juggling",2.5
@@ -167,3 +167,27 @@ def test_the_reader_loads_nothing_heavy():
     environment = {"PYTHONPATH": f"{root}:{root / 'platform'}"}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
     assert done.stdout.strip() == b"[]"
+
+
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [
+        ("30,-97,", r"t\.csv: Row 3: is at 0, 0"),
+        ("30.2,-97.2", r"w\.csv: Row 2: is at 0, 0"),
+        ("30.3,-97.3", r"w\.csv: Row 2: ends at 0, 0"),
+    ],
+)
+def test_a_place_at_0_0_is_refused_in_a_day_that_lies_elsewhere(read, place, message):
+    nowhere = "0,0," if place.endswith(",") else "0,0"
+    with pytest.raises(FileError, match=message):
+        read(TASKS.replace(place, nowhere), WORKERS.replace(place, nowhere, 1))
+
+
+def test_a_made_up_day_may_lie_around_0_0(read):
+    tasks = TASKS.replace("30.1,-97.1", "0,0").replace("30,-97", "0,2")
+    assert read(tasks, WORKERS.replace("30.2,-97.2", "0,0")).tasks.lon.tolist() == [0, 2]
+
+
+def test_ids_that_look_like_unix_times_do_not_stop_a_plan(read, caplog):
+    assert len(read("id,lat,lon,duration_min,reward,osm\na,30,-97,1,2,1804932000").tasks) == 1
+    assert "may hold dates or times" in caplog.text

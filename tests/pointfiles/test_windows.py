@@ -160,8 +160,20 @@ def test_what_only_looks_like_a_time_is_noted_too(cell):
     )
 
 
+@pytest.mark.parametrize("cell", ["1804932000", "1804932000000", "46459.375", "9.15", "0915"])
+def test_figures_that_may_be_times_are_noted(cell):
+    [suggestion] = read(f"name;lat;lon;x1\nA;1.5;2.5;{cell}")[1].suggestions
+    assert "may hold dates or times" in suggestion.note
+
+
+def test_a_pair_of_unix_times_is_offered_as_the_window():
+    text = "name,lat,lon,t0,t1\nA,1.5,2.5,1804932000,1804935600"
+    rows = clean(text, **read(text)[1].suggestions[0].answers)
+    assert (rows.opens[0], rows.closes[0]) == (1804932000, 1804935600)
+
+
 @pytest.mark.parametrize(
-    "cell", ["46459", "16.6", "9.30", "12 High Street", "1.2.3", "020 7946 0018"]
+    "cell", ["46459", "16.6", "9.75", "4915123456789", "12 High Street", "1.2.3", "020 7946 0018"]
 )
 def test_other_cells_are_not(cell):
     assert read(f"name;lat;lon;x1\nA;1.5;2.5;{cell}")[1].suggestions == []

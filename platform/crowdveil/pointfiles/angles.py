@@ -24,12 +24,14 @@ HEMISPHERE = re.compile(
 )
 # The start of WKT, of WKB in hexadecimal, or of GeoJSON.
 SHAPE = re.compile(
-    r"\s*+(?:(?:SRID=\d+; ?)?(?:(?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)"
+    r"\s*+(?:(?:SRID=\d+; ?)?(?:(?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
+    r"|CIRCULARSTRING|CURVEPOLYGON|(?:MULTI|COMPOUND|POLYHEDRAL)(?:CURVE|SURFACE)"
+    r"|(?:TIN|TRIANGLE)(?=[\sZM]*\(\())"
     r"[\sZM]*+(?:\(|EMPTY\s*$)|(?:\\x|0x)?0[01][\da-f]{40}"
     r"""|\{\s*+["'](?:coordinates|type\W++(?:Multi|Point|Line|Polygon|Geometry|Feature)))""",
     re.IGNORECASE,
 )
-NO_SHAPE = "is not a valid point, line or polygon"
+NO_SHAPE = "is not a valid point, line or polygon, nor a curve in WKT"
 SAFE_SHAPE = 20_000  # characters: a longer one could be nested deeply enough to crash GEOS
 LINK = re.compile(r"https?://|geo:|www\.", re.IGNORECASE)
 DEGREES = r"(-?\d{1,3}\.\d+)"
@@ -42,6 +44,13 @@ IN_LINK = (
     rf"#map=[\d.]+/{DEGREES}/{DEGREES}",
 )
 ODK_POINT = re.compile(rf"{DEGREES} {DEGREES} -?[\d.]+ [\d.]+(?:;.*)?")  # then height, accuracy
+# Each coordinate after its own name, as in {"lat": 48.1, "lng": 9.2} or lat=48.1 lon=9.2.
+LABELLED = [
+    re.compile(
+        rf"""(?i)(?<![^\W_])(?:{name})[\s"':=]++((?>-?{AMOUNT}))(?=["'\s]*+(?:[,;}})lxy]|$))"""
+    )
+    for name in ("lat(?:itude)?|y(?=.?[:=])", "lo?ng?|longitude|x(?=.?[:=])")
+]
 
 
 def read_shapes(cells: list[str]) -> "Points":
@@ -91,6 +100,17 @@ def magnitude(text: str) -> float:
     return sum(amount / 60**place for place, amount in enumerate(amounts))
 
 
+def parse_point(cell: str) -> tuple[tuple[float, str], tuple[float, str], bool]:
+    first, second, known = split_point(cell)
+    return parse_angle(first), parse_angle(second), known
+
+
+def labelled(cell: str) -> list[str]:
+    """Returns a cell's latitude and longitude if it names each once, or else nothing."""
+    found = [pattern.findall(cell[:1000]) for pattern in LABELLED]
+    return found[0] + found[1] if len(found[0]) == len(found[1]) == 1 else []
+
+
 def split_point(cell: str) -> tuple[str, str, bool]:
     """Splits a cell into two coordinates, and tells if its notation puts the latitude first."""
     text = cell.strip().translate(MINUS)
@@ -99,6 +119,8 @@ def split_point(cell: str) -> tuple[str, str, bool]:
         if not (found := next(filter(None, (re.search(x, link) for x in IN_LINK)), None)):
             raise CellError("is a link with no coordinates in it: open it, and copy them")
         return found[1], found[2], not re.search("yandex|2gis", link)  # these two put it second
+    if named := labelled(text):
+        return named[0], named[1], True
     if point := ODK_POINT.fullmatch(text):
         return point[1], point[2], True
     # Open-data portals put the point in brackets on the line below an address.

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from crowdveil.pointfiles.currencies import currency_named
+
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 EXACT, WORD, HINT = 3, 2, 1  # how surely a heading names a field
 
@@ -59,11 +61,19 @@ class Field:
         for candidate in (whole, bare):
             if candidate in names:
                 return EXACT + 1 / (2 + names.index(candidate))
+        if self.money and self.currency_of(heading):
+            return EXACT
         if len(found) > 10:  # a sentence
             return 0
         if not found.isdisjoint(keys(self.words)) or any(map(whole.count, keys(self.stems))):
             return WORD
         return 0 if found.isdisjoint(keys(self.hints)) else HINT
+
+    def currency_of(self, heading: str) -> str:
+        """Returns the currency in a heading such as reward_usd, EUR reward or Pay in dollars."""
+        names = "|".join(keys(f"{self.name} {self.aliases}"))
+        found = re.fullmatch(f"(?:{names})(?:in(?=...))?(.+)|(.+)(?:{names})", key(heading))
+        return currency_named(found[1] or found[2]) if found else ""
 
 
 @lru_cache(maxsize=4096)

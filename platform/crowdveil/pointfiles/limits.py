@@ -19,11 +19,7 @@ BASE_SECONDS = 10  # of CPU time, and one more for each megabyte
 
 def check_bytes(size: int, limit: int | None = None, verb: str = "is") -> None:
     if size > (limit := limit or MAX_BYTES):
-        raise too_large(limit, verb)
-
-
-def too_large(limit: int, verb: str) -> FileError:
-    return FileError(f"The file {verb} over the limit of {limit // MEGABYTE:,} MB. Split it.")
+        raise FileError(f"The file {verb} over the limit of {limit // MEGABYTE:,} MB. Split it.")
 
 
 def check_shape(rows: int, columns: int = 1) -> None:

@@ -5,11 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from assignment.pools import Floats
+from crowdveil.pointfiles.currencies import is_currency
 from crowdveil.pointfiles.fields import Field, key
 
 MINUS = str.maketrans(dict.fromkeys("−–—‐‑", "-") | dict.fromkeys("\u200b\u200e\u200f\ufeff"))
@@ -21,13 +22,21 @@ PARTS = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d.,+-]*)(?P<inner>-?)"
     r"(?P<digits>[.,]?\d(?:[\d., '’]*\d)?(?:[eE][-+]?\d+)?)\.?(?P<after>[^\d-]*)(?P<last>-?)"
 )
-CURRENCY = re.compile(r"[A-Z]{3}|kr\.?|zł|Kč|Ft|Rs\.?|Rp|元|円|원")
-LOCAL_SIGNS = {"JPY": {"円"}, "CNY": {"元"}, "TWD": {"元"}, "KRW": {"원"}, "INR": {"Rs"}}
 LONGEST = 100  # characters in a number, an angle or a time
+Value = TypeVar("Value")
 
 
 class CellError(ValueError):
     """Completes a sentence that starts with the column and the cell."""
+
+
+def readable(cells: Iterable[str], parse: Callable[[str], Value]) -> list[Value]:
+    """Returns the values of those cells that can be read."""
+    values = []
+    for cell in cells:
+        with suppress(CellError):
+            values.append(parse(cell))
+    return values
 
 
 def tidy(cell: str) -> str:
@@ -88,55 +97,6 @@ def parse_number(cell: str, field: Field, decimal: Callable[[str], str], scale: 
     if not math.isfinite(value):
         raise CellError("is too large")
     return -value if bracketed or "-" in (parts["sign"], parts["inner"], parts["last"]) else value
-
-
-def is_currency(text: str) -> bool:
-    symbol = unicodedata.category(text[-1]) == "Sc" and len(text) <= 3
-    return symbol or CURRENCY.fullmatch(text) is not None
-
-
-def currency_in(text: str) -> str:
-    """Returns the currency that a cell or a heading's unit names, or "" for none."""
-    sign = re.sub(r"[\d\s.,'’()+-]", "", unicodedata.normalize("NFKC", text[:LONGEST]))
-    return sign if sign and is_currency(sign) else ""
-
-
-@cache
-def currency_codes() -> set[str]:
-    from babel.numbers import list_currencies
-
-    return list_currencies()
-
-
-def currency_named(unit: str) -> str:
-    """Reads a heading's unit such as usd, dollars or cents as a code or a word, or else as ""."""
-    if len(unit := unit.strip()) < 3:
-        return ""
-    if unit.upper() in currency_codes():
-        return unit.upper()
-    known = {"cent", "pence", *map(currency_word, currency_codes())}
-    return word if (word := key(unit.split()[-1]).removesuffix("s")) in known else ""
-
-
-def currency_word(currency: str) -> str:
-    from babel.numbers import get_currency_name
-
-    return key(get_currency_name(currency, locale="en").split()[-1])
-
-
-@cache
-def signs_of(currency: str) -> set[str]:
-    """Returns the ways to write a currency, abroad and at home: CAD, CA$, $ and dollar."""
-    from babel import Locale, UnknownLocaleError
-    from babel.numbers import get_currency_symbol
-
-    signs = {currency, get_currency_symbol(currency, "en"), currency_word(currency)}
-    with suppress(UnknownLocaleError, ValueError):
-        signs.add(get_currency_symbol(currency, Locale.parse(f"und_{currency[:2]}")))
-    signs = {currency_in(sign) or sign for sign in signs} | LOCAL_SIGNS.get(currency, set())
-    return signs | (
-        {"$", f"{currency[:2]}$", f"{currency[0]}$"} if "$" in "".join(signs) else set()
-    )
 
 
 def unsigned(digits: str, decimal: Callable[[str], str]) -> float:

@@ -2,10 +2,10 @@
 
 import re
 
-from crowdveil.pointfiles.angles import LINK, SHAPE, parse_angle, split_point
+from crowdveil.pointfiles.angles import LINK, SHAPE, parse_angle, parse_point
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import HINT, LAT, LON, POINT, WORD, Field, words
-from crowdveil.pointfiles.numbers import CellError
+from crowdveil.pointfiles.numbers import CellError, readable
 from crowdveil.pointfiles.records import Records
 from crowdveil.pointfiles.table import Table
 
@@ -98,12 +98,7 @@ def fill_gaps(records: Records, lat: int, lon: int) -> None:
 
 def angles_in(table: Table, column: int) -> list[tuple[float, str]]:
     """Reads a sample of the column as angles, if that is what most of it is."""
-    cells, angles = table.sample(column), []
-    for cell in cells:
-        try:
-            angles.append(parse_angle(cell))
-        except CellError:
-            continue
+    angles = readable(cells := table.sample(column), parse_angle)
     return angles if 2 * len(angles) > len(cells) else []
 
 
@@ -263,14 +258,8 @@ def proven_order(first: list[tuple[float, str]], second: list[tuple[float, str]]
 
 def pair_share(table: Table, column: int) -> tuple[bool, bool] | None:
     """Tells, if most cells hold a point, whether all do and whether the notation has an order."""
-    cells, ordered = table.sample(column, 50), []
-    for cell in cells:
-        try:
-            first, second, known = ("0", "0", True) if SHAPE.match(cell) else split_point(cell)
-            parse_angle(first), parse_angle(second)
-            ordered.append(known)
-        except CellError:
-            continue
+    cells = table.sample(column, 50)
+    ordered = readable(cells, lambda cell: bool(SHAPE.match(cell)) or parse_point(cell)[2])
     return (len(ordered) == len(cells), all(ordered)) if 2 * len(ordered) > len(cells) else None
 
 

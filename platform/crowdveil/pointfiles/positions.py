@@ -7,10 +7,17 @@ from functools import cache
 import numpy as np
 
 from assignment.pools import Floats
-from crowdveil.pointfiles.angles import NO_SHAPE, SHAPE, parse_angle, read_shapes, split_point
+from crowdveil.pointfiles.angles import (
+    NO_SHAPE,
+    SHAPE,
+    parse_angle,
+    parse_point,
+    read_shapes,
+    split_point,
+)
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, Field, key
-from crowdveil.pointfiles.numbers import CellError, plain_floats
+from crowdveil.pointfiles.numbers import CellError, plain_floats, readable
 from crowdveil.pointfiles.position_columns import (
     LAT_FIRST,
     LON_FIRST,
@@ -80,9 +87,8 @@ def read_degrees(records: Records, field: Field, column: int) -> Floats:
     if values is None:
         values = records.each(field, column, lambda cell: on_axis(cell, field))
     while divisor := subdivision(records.table, column + 1):
-        records.used[f"{field.name}_{'minutes' if divisor == 60 else 'seconds'}"] = column = (
-            column + 1
-        )
+        column += 1
+        records.used[f"{field.name}_{'minutes' if divisor == 60 else 'seconds'}"] = column
         part = records.each(SIXTIETHS, column, lambda cell: parse_angle(cell)[0])
         values += np.copysign(records.bounded(part, SIXTIETHS, column) / divisor, values)
     return np.where(in_far_hemisphere(records, field, column), -np.abs(values), values)
@@ -148,14 +154,8 @@ def pair_order(records: Records, column: int) -> str:
         return LAT_FIRST
     if re.search("(lon|lng).*lat", heading):
         return LON_FIRST
-    firsts, seconds = [], []
-    for cell in table.sample(column):
-        try:
-            first, second = map(parse_angle, split_point(cell)[:2])
-        except CellError:
-            continue
-        firsts.append(first)
-        seconds.append(second)
+    points = readable(table.sample(column), parse_point)
+    firsts, seconds = [x[0] for x in points], [x[1] for x in points]
     if any(abs(value) > 360 for value, _ in firsts[:1]):
         return LON_FIRST  # projected, where the easting comes first
     if proven := proven_order(firsts, seconds):

@@ -15,18 +15,15 @@ import numpy as np
 
 from assignment.pools import Bools, Floats
 from crowdveil.pointfiles import dates, times
+from crowdveil.pointfiles.currencies import currency_codes, currency_in, currency_named, signs_of
 from crowdveil.pointfiles.errors import AmbiguityError, FileError, quoted
 from crowdveil.pointfiles.fields import Field, key, split_unit, words
 from crowdveil.pointfiles.numbers import (
     TWO_WAYS,
     CellError,
-    currency_codes,
-    currency_in,
-    currency_named,
     decimal_marks,
     parse_number,
     plain_floats,
-    signs_of,
 )
 from crowdveil.pointfiles.table import Table
 
@@ -171,16 +168,16 @@ class Records:
         else:
             values *= scale
         if field.money:
-            self.check_currency(column)
+            self.check_currency(field, column)
         if field.whole:
             self.reject(np.nan_to_num(values) % 1 != 0, "is not a whole number", column)
         return self.bounded(values, field, column)
 
-    def check_currency(self, column: int) -> None:
+    def check_currency(self, field: Field, column: int) -> None:
         """Rejects amounts in another currency than the campaign's or, with none, than the first."""
         cells, heading = self.table.columns[column], self.table.names[column]
         unit = split_unit(heading)[1] or heading.rpartition(" ")[2][-1:]
-        usual = currency_in(unit) or currency_named(unit)
+        usual = currency_in(unit) or currency_named(unit) or field.currency_of(heading)
         if codes := self.currencies_beside(column):
             cells = [
                 x and (currency_in(x) or code.upper() or x)

@@ -24,9 +24,9 @@ from crowdveil.pointfiles import tasks as task
 from crowdveil.pointfiles.errors import FileError, quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field
 from crowdveil.pointfiles.formats import read_bytes, read_table
-from crowdveil.pointfiles.positions import read_degrees, read_positions
+from crowdveil.pointfiles.positions import read_degrees, read_positions, reject_missing_places
 from crowdveil.pointfiles.records import Answers, Records, finish, naming, require_one_clock
-from crowdveil.pointfiles.window_columns import find_window, suggest_times
+from crowdveil.pointfiles.window_columns import find_window, suggest_times, unused_note
 from crowdveil.pointfiles.windows import CLOSES, OPENS, combine, read_window
 from crowdveil.pointfiles.writing import iso_times, plain_numbers, write_files
 
@@ -86,12 +86,24 @@ def read_scenario(
     with naming(tasks_path):
         task_records = open_records(tasks_path, TASK_FIELDS, answers, may_be_empty)
         tasks, task_ids = read_task_pool(task_records, skills, *shifts)
-        finish(tasks_path, task_records)
     with naming(workers_path):
         workers, worker_ids = read_worker_pool(worker_records, skills, modes, *shifts)
+        if is_elsewhere(tasks):
+            reject_missing_places(worker_records, workers.lat, workers.lon)
+            nowhere = (workers.end_lat == 0) & (workers.end_lon == 0)
+            worker_records.reject(nowhere, "ends at 0, 0: leave the cells empty to end anywhere")
         finish(workers_path, worker_records)
+    with naming(tasks_path):
+        if is_elsewhere(workers):
+            reject_missing_places(task_records, tasks.lat, tasks.lon)
+        finish(tasks_path, task_records)
     require_one_clock(task_records, worker_records)
     return Scenario(tasks, workers, task_ids, worker_ids)
+
+
+def is_elsewhere(pool: Tasks | Workers) -> bool:
+    """Tells a real day from a made-up one, which may well be laid out around 0, 0."""
+    return 2 * np.count_nonzero(np.hypot(pool.lat, pool.lon) > 5) > len(pool)
 
 
 def open_records(
@@ -117,9 +129,9 @@ def read_task_windows(records: Records, start: Floats, end: Floats) -> tuple[Flo
     """Reads the windows. The shifts give the day for times of day, and any end that is missing."""
     find_window(records)
     opens, closes, hours = read_window(records)
-    if suggest_times(records) and np.isnan(opens).all() and np.isnan(closes).all():
+    if (unused := suggest_times(records)) and np.isnan(opens).all() and np.isnan(closes).all():
         advice = "Head the window's columns date, opens and closes, or remove this one."
-        raise FileError(f"{records.suggestions[0].note} {advice}")
+        raise FileError(f"{unused_note(records.table, unused[0], 'holds')} {advice}")
     first, last = (start.min(), end.max()) if len(start) else (0, 0)
     for row in np.flatnonzero([x is not None for x in hours] if any(hours) else []).tolist():
         if first // DAY < start.max(initial=0) // DAY:

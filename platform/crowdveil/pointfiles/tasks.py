@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assignment.pools import Floats
-from crowdveil.pointfiles.angles import LINK
+from crowdveil.pointfiles.angles import LINK, labelled
 from crowdveil.pointfiles.errors import quoted
 from crowdveil.pointfiles.fields import LAT, LON, POINT, Field, key, words
 from crowdveil.pointfiles.positions import read_positions, reject_missing_places
@@ -141,8 +141,11 @@ def attribute_columns(records: Records) -> dict[str, int]:
     table = records.table
     columns = [at for at in records.unused if table.names[at] or table.sample(at)]
     place = records.used[LAT.name]
-    # A link, or an address above its coordinates, says more than the place.
-    if any(LINK.match(x) or "\n(" in x for x in table.sample(place)):
+    # A link, an address above its coordinates, or a longer record says more than the place.
+    if any(
+        LINK.match(x) or "\n(" in x or (labelled(x) and x.count(":") > 2)
+        for x in table.sample(place)
+    ):
         columns = sorted([*columns, place])
     named: dict[str, int] = {}
     for column, label in zip(

@@ -2,14 +2,15 @@
 
 import math
 import re
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from crowdveil.pointfiles.dates import DAY_FIRST, date_orders
 from crowdveil.pointfiles.errors import quoted
 from crowdveil.pointfiles.fields import Field, key, split_unit
-from crowdveil.pointfiles.numbers import CellError
+from crowdveil.pointfiles.numbers import readable
 from crowdveil.pointfiles.records import Records, Suggestion
+from crowdveil.pointfiles.table import Table
 from crowdveil.pointfiles.times import parse_time, to_seconds
 from crowdveil.pointfiles.windows import CLOSES, DATE, END_DATE, OPENS, read_clocks, read_ranges
 
@@ -27,6 +28,11 @@ TIME_LIKE = re.compile(
 )
 ZONE_NAME = re.compile(r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/\S+")
 DATE_LIKE = re.compile(r"\d\D+\d+\D+\d|[^\W\d]\W+\d{2}|^(19|20)\d{6}$")
+# Unix time in our own decades, a spreadsheet's day with its hour, 9.15 or 0915. Ids and prices
+# look the same, so all of a column must.
+MAYBE_TIME = re.compile(
+    r"(?:1[5-9]|2[01])\d{8}(?:\d{3}|\.\d+)?|4[3-9]\d{3}[.,]\d+|(?:[01]?\d|2[0-4])\.[0-5]\d|0\d[0-5][05]"
+)
 COUNT = re.compile(r"[45]\d{4}([.,]\d+)?|[12]\d{9}(\d{3})?")
 
 
@@ -40,15 +46,21 @@ def times_in(records: Records, column: int, counts: bool = False) -> Times | Non
 
     A plain number can be a spreadsheet's day or Unix seconds, but is one only with `counts`.
     """
-    cells, moments = records.table.sample(column, 30), []
+    cells = records.table.sample(column, 30)
     if 2 * len(read_clocks(set(cells))) > len(set(cells)) and re.search(r"[^\d.]", "".join(cells)):
         return Times(False, math.inf)
-    for cell in cells:
-        if DATE_LIKE.search(cell[:60].strip()) or (counts and COUNT.fullmatch(cell.strip())):
-            with suppress(CellError):
-                moment = parse_time(cell, lambda text: min(date_orders(text, ()) or {DAY_FIRST}))
-                moments.append(to_seconds(moment, records.zone))
+    parse = partial(parse_time, order=lambda text: min(date_orders(text, ()) or {DAY_FIRST}))
+    dated = [
+        x
+        for x in map(str.strip, cells)
+        if DATE_LIKE.search(x[:60]) or (counts and COUNT.fullmatch(x))
+    ]
+    moments = readable(dated, lambda cell: to_seconds(parse(cell), records.zone))
     return Times(True, max(moments)) if 2 * len(moments) > len(cells) else None
+
+
+def clocks_in(records: Records, column: int) -> Times | None:
+    return Times(False, math.inf) if read_clocks(set(records.table.sample(column))) else None
 
 
 def holds_ranges(records: Records, column: int) -> bool:
@@ -69,13 +81,10 @@ def find_window(records: Records, start: Field = OPENS, end: Field = CLOSES) -> 
     def headed(pattern: str, field: Field, dated: bool, since: float = -math.inf) -> list[int]:
         """Finds the one column of this kind that is free for the field, if there is just one."""
         columns = [at for at in records.unused if re.fullmatch(pattern, bare_heading(records, at))]
-        kinds = {at: times_in(records, at, True) or dotted(at) for at in columns}
+        kinds = {at: times_in(records, at, True) or clocks_in(records, at) for at in columns}
         found = [at for at, x in kinds.items() if x and x.dated == dated and x.latest >= since]
         settled = field.name in used or records.answers.get(field.name)
         return found if len(found) == 1 and not settled else []
-
-    def dotted(column: int) -> Times | None:
-        return Times(False, math.inf) if read_clocks(set(table.sample(column))) else None
 
     # Days that have all passed would make no task, so they are more likely a record of something.
     lately = records.now - 86_400
@@ -83,7 +92,9 @@ def find_window(records: Records, start: Field = OPENS, end: Field = CLOSES) -> 
     ends = headed(TO, end, False) or headed(TO, end, True, lately)
     if (starts or start.name in used) and (ends or end.name in used):
         used |= {field.name: at for field, found in ((start, starts), (end, ends)) for at in found}
-    clocked = [x.name in used and dotted(used[x.name]) is not None for x in (start, end)]
+    clocked = [
+        x.name in used and clocks_in(records, used[x.name]) is not None for x in (start, end)
+    ]
     if not any(x.name in used or records.answers.get(x.name) for x in (start, end)):
         plain = [
             at for at in records.unused if re.fullmatch(FILLER, bare_heading(records, at) or "?")
@@ -104,8 +115,8 @@ def find_window(records: Records, start: Field = OPENS, end: Field = CLOSES) -> 
 
 
 def suggest_times(records: Records, start: Field = OPENS, end: Field = CLOSES) -> list[int]:
-    """Notes each unused column that looks like dates or times, and returns those columns."""
-    table, used, found = records.table, records.used, {}
+    """Notes each unused column that looks like dates or times, and returns the sure ones."""
+    table, used, found, doubtful = records.table, records.used, {}, set()
     for column in records.unused:
         cells = table.sample(column, 30)
         alike = sum(len(cell) < 60 and TIME_LIKE.search(cell) is not None for cell in cells)
@@ -114,10 +125,12 @@ def suggest_times(records: Records, start: Field = OPENS, end: Field = CLOSES) -
         figures = headed and any(re.fullmatch(r"\d[\d\W]*", cell.strip()) for cell in cells)
         if (times := times_in(records, column)) or figures or 2 * alike > len(cells):
             found[column] = times
+        elif cells and all(MAYBE_TIME.fullmatch(cell.strip()) for cell in table.sample(column)):
+            found[column] = times_in(records, column, True) or clocks_in(records, column)
+            doubtful.add(column)
     for column, times in found.items():
-        alike_ones = [
-            at for at, other in found.items() if other and times and other.dated == times.dated
-        ]
+        peers = [at for at in found if (at in doubtful) == (column in doubtful)]
+        alike_ones = [at for at in peers if (x := found[at]) and times and x.dated == times.dated]
         free = [field.name for field in (start, end) if field.name not in used]
         if len(free) == 2 and holds_ranges(records, column):
             answers = dict.fromkeys(free, column)
@@ -127,16 +140,19 @@ def suggest_times(records: Records, start: Field = OPENS, end: Field = CLOSES) -
             answers = {DATE.name: column}
         else:
             answers = dict.fromkeys(free[:1] if times else [], column)
-        note = (
-            f"The column {quoted(table.label(column))} holds dates or times, such as "
-            f"{quoted(table.sample(column)[0])}, and is not used for the window."
-        )
+        note = unused_note(table, column, "may hold" if column in doubtful else "holds")
         action = " and ".join(f"{table.label(at)} as “{name}”" for name, at in answers.items())
         numbered = {name: str(at + 1) for name, at in answers.items()}
         records.suggestions.append(Suggestion(note, action and f"Use {action}", numbered))
     for column in records.unused if None in records.offsets else ():
         note_other_zone(records, column)
-    return list(found)
+    return [column for column in found if column not in doubtful]
+
+
+def unused_note(table: Table, column: int, verb: str) -> str:
+    label, example = quoted(table.label(column)), quoted(table.sample(column)[0])
+    seen = f"The column {label} {verb} dates or times, such as {example}"
+    return f"{seen}, and is not used for the window."
 
 
 def note_other_zone(records: Records, column: int) -> None:

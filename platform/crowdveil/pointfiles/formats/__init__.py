@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from chardet import detect
+from chardet import detect_all
 
 from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import AmbiguityError, FileError
@@ -19,6 +19,7 @@ from crowdveil.pointfiles.formats import binary
 from crowdveil.pointfiles.formats.delimited import read_delimited
 from crowdveil.pointfiles.formats.geojson import read_json
 from crowdveil.pointfiles.formats.lists import choose
+from crowdveil.pointfiles.formats.markup import read_markup
 from crowdveil.pointfiles.records import Answers
 from crowdveil.pointfiles.table import Table
 
@@ -56,15 +57,14 @@ def read_bytes(path: Path | str) -> bytes:
         return file.read(limits.MAX_BYTES + 1)  # a pipe has no size to check
 
 
-def read_table(data: bytes, fields: Sequence[Field], answers: Answers | None = None) -> Table:
+def read_table(
+    data: bytes, fields: Sequence[Field], answers: Answers | None = None, outermost: bool = True
+) -> Table:
     """Reads a file of any format as a table.
 
     `fields` help to tell the header from a title, and the data's sheet from the others.
     """
-    return read_packed(data, fields, answers or {}, outermost=True)
-
-
-def read_packed(data: bytes, fields: Sequence[Field], answers: Answers, outermost: bool) -> Table:
+    answers = answers or {}
     limits.check_bytes(len(data))
     try:
         if data.startswith(GZIP):
@@ -100,8 +100,6 @@ def read_archive(members: dict[str, bytes], fields: Sequence[Field], answers: An
     if not (names := names or [name for name in files if name.lower().endswith(SPARE_SUFFIXES)]):
         raise FileError(f"The file is an archive of another kind. Save it as {FORMATS}.")
     if len(names) > 1 and all(name.lower().endswith(".kml") for name in names):
-        from crowdveil.pointfiles.formats.markup import read_markup
-
         return read_markup({x: decode(members[x], encoding_of(members[x], answers)) for x in names})
     name = names[0] if len(names) == 1 else answers.get("sheet")
     if name not in names:
@@ -110,7 +108,7 @@ def read_archive(members: dict[str, bytes], fields: Sequence[Field], answers: An
     answers = {**answers, "sheet": ""} if len(names) > 1 else answers
     limits.check_bytes(len(members[name]), verb="unpacks to")
     if not name.lower().endswith(".shp"):
-        return read_packed(members[name], fields, answers, outermost=False)
+        return read_table(members[name], fields, answers, outermost=False)
     parts = {x[-3:].lower(): members[x] for x in members if x[:-3].lower() == name[:-3].lower()}
     table = binary.read_shapefile(parts, fields, answers)
     # GDAL could not open its tables of encodings, so it has passed each byte on as it is.
@@ -135,7 +133,11 @@ def encoding_of(data: bytes, answers: Answers, declared: bytes = b"") -> str:
         return answer
     allowed = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
     allowed.remove("cp1257")  # Western text with degree signs is often taken for it
-    found = detect(data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False)
+    guesses = detect_all(
+        data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False
+    )
+    # A few accented letters fit many encodings nearly as well, and the Western is the commonest.
+    found = max(guesses, key=lambda x: x["confidence"] * (1.5 if x["encoding"] == "cp1252" else 1))
     if not (found["encoding"] or "").startswith(("utf", "ascii")):  # editors ignore declarations
         with suppress(LookupError, ValueError):
             name = (xml[1] if (xml := DECLARED.match(data)) else declared[:30]).decode().strip()
@@ -165,8 +167,6 @@ def read_text(text: str, fields: Sequence[Field], answers: Answers) -> Table:
         lists = read_json(text[offset:].rstrip().removesuffix("```"))
         return choose(lists, fields, answers.get("sheet", ""), "list")
     if re.match(r"<([?!]|kml|gpx|html|Document|Folder)", text[offset : offset + 10]):
-        from crowdveil.pointfiles.formats.markup import read_markup
-
         return read_markup({"": text[offset:].rstrip().removesuffix("```")})
     return unwrapped(read_delimited(text.lstrip("\ufeff"), fields), fields)
 
@@ -189,8 +189,10 @@ def unpacked(data: bytes) -> dict[str, bytes]:
     try:
         archive = ZipFile(io.BytesIO(data))
         size = sum(member.file_size for member in archive.infolist())
-        if size <= limits.MAX_UNPACKED_BYTES:  # each is read only as far as its stated size
-            return {x.filename: archive.open(x).read(x.file_size) for x in archive.infolist()}
+        limits.check_bytes(size, limits.MAX_UNPACKED_BYTES, "unpacks to")
+        # Each is read only as far as its stated size.
+        return {x.filename: archive.open(x).read(x.file_size) for x in archive.infolist()}
+    except FileError:
+        raise
     except (ValueError, OSError):
         raise BadZipFile from None
-    raise limits.too_large(limits.MAX_UNPACKED_BYTES, "unpacks to")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import islice, repeat
 
 from crowdveil.pointfiles import limits
+from crowdveil.pointfiles.angles import labelled
 from crowdveil.pointfiles.errors import FileError
 from crowdveil.pointfiles.fields import Field, recognised
 from crowdveil.pointfiles.formats.layout import HEAD_ROWS, find_table
@@ -68,7 +69,7 @@ def find_separator(lines: list[str], fields: Sequence[Field]) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             return 0, 0
-        named = max(recognised(row, fields) for row in rows[:20])
+        named = max(recognised(x, fields) * (not labelled(separator.join(x))) for x in rows[:20])
         return named if named > 1 else 0, max(widths.values())
 
     best = max(SEPARATORS, key=merit)

@@ -8,11 +8,13 @@ from typing import Any
 
 from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import FileError
-from crowdveil.pointfiles.fields import LAT, LON, WORD
+from crowdveil.pointfiles.fields import LAT, LON, WORD, words
 from crowdveil.pointfiles.formats.features import Features, as_text
+from crowdveil.pointfiles.formats.lists import fitness
 from crowdveil.pointfiles.table import Table
 
 WRAPPERS = ("properties", "attributes", "fields", "tags")  # these add nothing to a column's name
+PLACE = (LAT, LON)
 BETWEEN_DOCUMENTS = re.compile(r"[\s\x1e]*")
 # The group holds the escapes to keep: a backslash, and a whole surrogate pair.
 SURROGATES = re.compile(
@@ -28,7 +30,20 @@ def read_json(text: str) -> list[Table]:
         raise limits.over(limits.MAX_ARCHIVE_MEMBERS, "lists")
     if not lists:
         lists = [("", [item for document in found for item in items_of(document)], "")]
-    return [replace(as_table(items), sheet=name, crs=crs) for name, items, crs in lists]
+    tables = [replace(as_table(items), sheet=name, crs=crs) for name, items, crs in lists]
+    return as_one_place(found, tables) or tables
+
+
+def as_one_place(documents: list[Any], lists: list[Table]) -> list[Table]:
+    """Reads a lone record, whose lists hold such things as its photos and no places."""
+    top = lowered(documents[0]) if len(documents) == 1 else {}
+    if not top or top.get("type") == "FeatureCollection" or any(fitness(x, PLACE) for x in lists):
+        return []
+    table = as_table(documents)
+    # A mere centre for a list of addresses has no name.
+    is_place = names_place(top) or any("name" in words(name) for name in table.names)
+    table.notes.append("Read the file as one place, since none of its lists has coordinates.")
+    return [table] if is_place and fitness(table, PLACE) > 1 else []
 
 
 def items_of(document: Any) -> list[Any]:
@@ -98,7 +113,7 @@ def lists_in(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, 
 def names_place(names: Any) -> bool:
     """Tells whether some names, or an object's keys, include a latitude and a longitude."""
     texts = [x for x in names if isinstance(x, str)] if isinstance(names, list | dict) else []
-    return all(any(field.fit(x) >= WORD for x in texts[:200]) for field in (LAT, LON))
+    return all(any(field.fit(x) >= WORD for x in texts[:200]) for field in PLACE)
 
 
 def as_records(value: Any) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from crowdveil.pointfiles.angles import SHAPE
+from crowdveil.pointfiles.angles import SHAPE, labelled
 from crowdveil.pointfiles.errors import quoted
 from crowdveil.pointfiles.fields import Field, key, keys, recognised, words
 from crowdveil.pointfiles.numbers import plain_floats
@@ -88,7 +88,7 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def figures(cells: Sequence[str]) -> int:
-    return sum(bool(FIGURE.fullmatch(cell[:80]) or SHAPE.match(cell)) for cell in cells)
+    return sum(bool(FIGURE.fullmatch(x[:80]) or SHAPE.match(x) or labelled(x)) for x in cells)
 
 
 def find_header(head: dict[int, list[str]], fields: Sequence[Field]) -> tuple[int | None, int]:

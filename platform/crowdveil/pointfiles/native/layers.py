@@ -2,6 +2,8 @@
 
 import math
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from crowdveil.core.confined import forbid_opening
@@ -44,9 +46,10 @@ def read_layers(data: bytes, convert: bool, encoding: str | None) -> list[Table]
             about = pyogrio.read_info(data, index, force_feature_count=True)
             limits.check_shape(about["features"], len(about["fields"]))
             limits.check_cells(cells := cells + about["features"] * len(about["fields"]))
-            about, _, shapes, fields = pyogrio.raw.read(
-                data, index, encoding, force_2d=True, datetime_as_string=True
-            )
+            # Unless told to adjust, GDAL takes a Shapefile's longest integers for floats.
+            read = partial(pyogrio.raw.read, data, index, encoding, ADJUST_TYPE="YES")
+            about, _, shapes, fields = read(force_2d=True, datetime_as_string=True)
+            fields = list(map(partial(in_full, read), about["fields"], about["dtypes"], fields))
             tables.append(as_table(name, about, shapes, fields, convert))
             characters += sum(sum(map(len, column)) for column in tables[-1].columns)
             limits.check_characters(characters)
@@ -61,12 +64,21 @@ def read_layers(data: bytes, convert: bool, encoding: str | None) -> list[Table]
     return tables
 
 
+def in_full(read: Callable[..., Any], name: str, kind: str, column: Any) -> Any:
+    """Gives a field's numbers the digits that they have in the file, no more and no fewer."""
+    if kind == "float32":  # widened as it is, 1.1 would gain digits
+        return column.astype(str).astype(float)
+    if kind == "int64" and column.dtype != kind:  # an empty cell has made floats of them all
+        filled, column = column == column, column.astype(object)
+        where = '"{}" IS NOT NULL'.format(name.replace('"', '""'))
+        column[filled] = read([name], read_geometry=False, where=where)[3][0]
+    return column
+
+
 def as_table(name: str, about: dict[str, Any], shapes: Any, fields: Any, convert: bool) -> Table:
     import pyproj
     import shapely
 
-    # Widened as it is, a short float such as 1.1 would gain digits.
-    fields = [x.astype(str).astype(float) if x.dtype == "float32" else x for x in fields]
     columns = [list(map(as_text, column.tolist())) for column in fields]
     numbers = range(1, 1 + len(columns[0] if columns else shapes))
     table = Table(list(about["fields"]), columns, numbers, "feature", sheet=name)

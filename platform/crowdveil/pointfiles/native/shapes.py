@@ -1,10 +1,15 @@
 """Finds a point on each of some geometries."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+
+CURVED = re.compile("CIRCULAR|CURVE|SURFACE|TIN|TRIANGLE", re.IGNORECASE)
+VERTEX = re.compile(r"(?<=[(,])\s*+[-+\d.][^(),]*")
 
 
 class Points(NamedTuple):
@@ -27,19 +32,22 @@ def points_on(geometries: Any) -> Points:
 
 @np.errstate(all="ignore")
 def parse_shapes(cells: Sequence[str]) -> Points:
-    """Reads GeoJSON, WKB in hexadecimal, and WKT, each as PostGIS writes it too."""
     geometries = np.full(len(cells), None, object)
-    for row, cell in enumerate(map(str.strip, cells)):
-        if cell.startswith("{"):
-            geometries[row] = shapely.from_geojson(cell.replace("'", '"'), on_invalid="ignore")
-        elif cell[0] in "0\\":
-            geometries[row] = shapely.from_wkb(cell.rpartition("x")[2], on_invalid="fix")
-        else:
-            system, _, text = cell.rpartition(";")
-            shape = shapely.from_wkt(text, on_invalid="fix")
-            geometries[row] = (
-                shapely.set_srid(shape, int(system[5:]))
-                if system[5:].isdecimal() and len(system) < 14
-                else shape
-            )
+    for row, cell in enumerate(cells):
+        with suppress(NotImplementedError, shapely.errors.GEOSException):  # curves in WKB
+            shapely.get_coordinates(shape := parse_shape(cell.strip()))
+            geometries[row] = shape
     return points_on(geometries)
+
+
+def parse_shape(cell: str) -> Any:
+    """Reads GeoJSON, WKB in hexadecimal, or WKT, each as PostGIS writes it too."""
+    if cell.startswith("{"):
+        return shapely.from_geojson(cell.replace("'", '"'), on_invalid="ignore")
+    if cell[0] in "0\\":
+        return shapely.from_wkb(cell.rpartition("x")[2], on_invalid="fix")
+    system, _, text = cell.rpartition(";")
+    if CURVED.search(text):  # shapely has no curves, but each passes through its vertices
+        text = f"MULTIPOINT ({','.join(VERTEX.findall(text))})"
+    code = int(system[5:]) if system[5:].isdecimal() and len(system) < 14 else 0
+    return shapely.set_srid(shapely.from_wkt(text, on_invalid="fix"), code)
