@@ -20,7 +20,10 @@ def assert_books_balance(campaign):
     # Those who left or were blocked give up rewards, and their readings do not show it.
     credited = campaign.readings.filter(credited=True)
     deleted = total(campaign.deleted_readings.all(), "credited")
-    assert campaign.spent <= total(credited, "reward") + deleted
-    if not deleted and not credited.exclude(offer__worker__blocked=False).exists():
+    # An undo does not take back what an author who has left had earned by then.
+    undone = campaign.readings.filter(credited=False, credited_after__isnull=False, offer=None)
+    kept = total(undone, "reward")
+    assert campaign.spent <= total(credited, "reward") + deleted + kept
+    if not (deleted or kept) and not credited.exclude(offer__worker__blocked=False).exists():
         assert campaign.spent == total(credited, "reward")
     assert campaign.budget is None or campaign.reserved + campaign.spent <= campaign.budget

@@ -14,6 +14,7 @@ from rest_framework.test import APIClient
 
 from crowdveil.campaigns.models import CheckIn, Offer, Photo, Reading, Worker
 from crowdveil.campaigns.sweep import sweep
+from crowdveil.campaigns.workers.announcements import announce
 from crowdveil.core.tokens import new_code, new_token
 from crowdveil.dispatch.rounds import run_round
 from tests.support.bookings import period, tasks_on
@@ -135,6 +136,10 @@ def test_every_endpoint_answers_as_its_schema_says(campaign, code):
     call("get", "account")
     call("get", "account/data")
     call("get", "account/contribution")
+    announce(campaign=campaign, text="The bridge is shut.")
+    call("get", "announcements")
+    call("get", "readings")
+    call("get", "offers/{offer_id}", offer_id=declined.pk)
     call("delete", "shift")
     call("delete", "account")
     described = {(path, method) for path, item in schema["paths"].items() for method in item}

@@ -5,18 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowdveil.campaigns.models import Reading
 from crowdveil.campaigns.workers.contribution import contribution
 from workers_app.api.accounts import TAGS
 from workers_app.api.base import DeviceView
-from workers_app.api.outgoing import moment
-
-
-class OwnReadingSerializer(serializers.Serializer):
-    name = serializers.CharField(help_text="Of its site.")
-    taken_at = moment()
-    state = serializers.ChoiceField(Reading.State.choices)
-    note = serializers.CharField(help_text="From its review.")
 
 
 class ContributionSerializer(serializers.Serializer):
@@ -25,7 +16,6 @@ class ContributionSerializer(serializers.Serializer):
     sites_alone = serializers.IntegerField(help_text="Those of them with no other reading.")
     readings_in = serializers.IntegerField(help_text="From everyone.")
     readings_wanted = serializers.IntegerField()
-    latest = OwnReadingSerializer(many=True)
 
 
 @extend_schema(tags=TAGS)

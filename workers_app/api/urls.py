@@ -1,10 +1,22 @@
 from django.urls import path
 
-from workers_app.api import accounts, bookings, contribution, edge, forms, maps, push, sites, work
+from workers_app.api import (
+    accounts,
+    bookings,
+    contribution,
+    edge,
+    forms,
+    maps,
+    news,
+    push,
+    sites,
+    work,
+)
 
 app_name = "phone"
 urlpatterns = [
     path("offers", work.PollView.as_view(), name="poll"),
+    path("offers/<int:offer_id>", news.OfferOutcomeView.as_view(), name="offer"),
     path("offers/<int:offer_id>/accept", work.AcceptView.as_view(), name="accept"),
     path("offers/<int:offer_id>/decline", work.DeclineView.as_view(), name="decline"),
     path("offers/<int:offer_id>/impossible", work.ImpossibleView.as_view(), name="impossible"),
@@ -13,6 +25,8 @@ urlpatterns = [
     path("starts", sites.StartView.as_view(), name="start"),
     path("forms/<int:version>", forms.FormView.as_view(), name="form"),
     path("pictures", forms.PicturesView.as_view(), name="pictures"),
+    path("announcements", news.AnnouncementsView.as_view(), name="announcements"),
+    path("readings", news.HistoryView.as_view(), name="readings"),
     path("readings/<uuid:reading_id>", work.ReadingView.as_view(), name="reading"),
     path("invitation", accounts.JoinCodeView.as_view(), name="invitation"),
     path("join", accounts.JoinView.as_view(), name="join"),

@@ -52,6 +52,7 @@ class PollView(DeviceView):
             "shift_ends_at": worker.check_in and worker.check_in.ends_at,
             "offers": open_offers,
             "form_version": vars(open_offers[0])["form_version"] if open_offers else None,
+            "announcements_version": campaign.announcements_version,
             "poll_seconds": POLL_SECONDS,
         }
         return self.answer(outgoing.PollSerializer, news)

@@ -61,11 +61,15 @@ def announce_to(webhook: Webhook, event: str, state: str) -> Delivery:
 
 def note_verdict(campaign: Campaign, ids: Sequence[int], state: str) -> None:
     """Call it once the readings have their new state."""
-    if event := VERDICT_EVENTS.get(state):
-        announce_readings(campaign, ids, event)
+    announce_readings(campaign, ids, VERDICT_EVENTS.get(state, Event.UNDONE))
     if state != Reading.State.APPROVED:
         for readings in among(Reading.objects.all(), ids):
             withdraw_values(readings)
+
+
+def note_correction(campaign: Campaign, reading_id: int) -> None:
+    announce_readings(campaign, [reading_id], Event.CORRECTED)
+    withdraw_values(Reading.objects.filter(pk=reading_id))
 
 
 def note_deletion(campaign: Campaign, readings: QuerySet[Reading]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import F, Sum
-from django.db.models.functions import Length
+from django.db.models.functions import Greatest, Length
 from django.template.defaultfilters import filesizeformat
 
 from crowdveil.campaigns.models import Campaign, CampaignMap, ReadingBytes
@@ -67,4 +67,4 @@ def count_reading(campaign: Campaign, size: int) -> None:
 
     Call it last in the reading's transaction, since the campaign's other photos wait for it.
     """
-    ReadingBytes.objects.filter(campaign=campaign).update(total=F("total") + size)
+    ReadingBytes.objects.filter(campaign=campaign).update(total=Greatest(F("total") + size, 0))

@@ -28,6 +28,7 @@ class Code(Enum):
     NO_LAST_SITE = 409, "There is no finished task to carry on from"
     SLOT_TAKEN = 409, "Someone else has just taken this reading"
     TASK_CLOSED = 409, "The task is not open just now"
+    SITE_MOVED = 409, "The site has moved since your list was fetched"
     NEEDS_SKILL = 409, "The task needs a skill that you have not been given"
     LIMIT_REACHED = 409, "You hold as much work as you may"
     OVERLAP = 409, "You have already booked some of that time"

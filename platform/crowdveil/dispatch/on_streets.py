@@ -3,12 +3,13 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import UTC, datetime
 from time import monotonic
 
 import numpy as np
 from numpy.typing import NDArray
 
-from assignment.pools import Bools, Pools, Workers
+from assignment.pools import Bools, Floats, Pools, Workers
 from assignment.reasons import Reason
 from assignment.travel.on_streets import Start
 from crowdveil.campaigns.models import Campaign
@@ -36,7 +37,7 @@ def on_streets(campaign: Campaign, snapshot: Snapshot, table: Table | None) -> S
     known = table.knows(pools.tasks) if table else np.zeros(len(pools.tasks), bool)
     if not known.all():
         prepare_for_new_sites(campaign)
-    if table is None or (pools.tasks.published[~known] < pools.now - NEW_SITE_SECONDS).any():
+    if table is None or _waited_too_long(campaign, pools.tasks.published[~known], pools.now):
         return snapshot
     resting = monotonic() < table.resting_until
     if resting and not all(start in table.starts for start in _starts_of(pools.workers)):
@@ -54,6 +55,13 @@ def on_streets(campaign: Campaign, snapshot: Snapshot, table: Table | None) -> S
     if len(ready.worker_ids) < len(snapshot.worker_ids):
         bring_forward(campaign.pk)
     return ready
+
+
+def _waited_too_long(campaign: Campaign, published: Floats, now: float) -> bool:
+    """An old task waits anew when its site is moved."""
+    since = now - NEW_SITE_SECONDS
+    moved = campaign.sites.filter(corrected_at__gte=datetime.fromtimestamp(since, UTC))
+    return bool((published < since).any()) and not moved.exclude(former_places=None).exists()
 
 
 def _with_table(snapshot: Snapshot, table: Table, known: Bools) -> Snapshot:

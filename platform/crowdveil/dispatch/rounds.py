@@ -6,6 +6,7 @@ import secrets
 from collections import Counter
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import repeat
 from time import perf_counter
 
 import numpy as np
@@ -166,19 +167,22 @@ def _considered(whole: Snapshot, planned: Snapshot, stops: list[PlannedStop]) ->
 
 def _stops(snapshot: Snapshot, decision: Decision, now: datetime) -> list[PlannedStop]:
     offers = decision.offers
+    tasks = snapshot.pools.tasks[offers.task]
     return list(
         map(
             PlannedStop,
             snapshot.worker_ids[offers.worker].tolist(),
             snapshot.check_in_ids[offers.worker].tolist(),
             snapshot.task_ids[offers.task].tolist(),
-            (Decimal(f"{reward:.2f}") for reward in snapshot.pools.tasks.reward[offers.task]),
+            (Decimal(f"{reward:.2f}") for reward in tasks.reward),
             _times(offers.set_off),
             _times(offers.start),
             offers.appointed.tolist(),
             offers.km.tolist(),
             _openings(snapshot, offers, now),
             (key or None for key in snapshot.booking_ids[offers.worker].tolist()),
+            repeat(None),
+            map(tuple, np.column_stack([tasks.lat, tasks.lon, tasks.opens, tasks.closes]).tolist()),
         )
     )
 

@@ -37,7 +37,7 @@ from privacy.posterior import GRACE_SECONDS
 REACTION_SECONDS = 90  # nobody is planned to set off sooner after an offer
 MOST_RECENT = 20_000  # enough tasks to show a policy where work appears
 # A withdrawn offer may be made again, unless the task was taken from that worker on purpose.
-BARRING = (
+BARRING = Q(sent_back=False) & (
     ~Q(state=OfferState.CANCELLED)
     | Q(cause__in=[Cause.RELEASED, Cause.IMPOSSIBLE])
     | ~Q(reading=None)

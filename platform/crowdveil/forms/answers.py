@@ -40,7 +40,7 @@ def clean_answers(
     errors: dict[str, str] = {}
     unplaced = set(photos)
     merged = (
-        _with_photos(form.fields, answers, "", unplaced, errors) if _has_photos(form) else answers
+        with_photos(form.fields, answers, "", unplaced, errors) if _has_photos(form) else answers
     )
     errors |= {f"photos.{path}": UNKNOWN for path in photos if path in unplaced}
     outcome = work_out(form, merged, now, site)
@@ -50,7 +50,7 @@ def clean_answers(
     if errors:
         raise Problem(Code.INVALID, errors=errors)
     kept = [path for path in photos if path in pictured or path.rpartition("/")[0] in pictured]
-    return (_without_photos(form, outcome.values) if photos else outcome.values), kept
+    return (without_photos(form, outcome.values) if photos else outcome.values), kept
 
 
 def _require_object(answers: Any) -> None:
@@ -62,7 +62,7 @@ def _has_photos(form: Form) -> bool:
     return any(field["type"] in PICTURED for field in form.by_key.values())
 
 
-def _with_photos(
+def with_photos(
     fields: list[Field], answers: Any, prefix: str, unplaced: set[str], errors: dict[str, str]
 ) -> Any:
     """Copies answers, with each photo's path as its question's answer, for the logic to see."""
@@ -73,7 +73,7 @@ def _with_photos(
         key, path = field["key"], prefix + field["key"]
         if field["type"] == "repeat" and isinstance(entries := answers.get(key), list):
             merged[key] = [
-                _with_photos(field["fields"], entry, f"{path}/{position}/", unplaced, errors)
+                with_photos(field["fields"], entry, f"{path}/{position}/", unplaced, errors)
                 for position, entry in enumerate(entries[: limits.MAX_ENTRIES + 1], 1)
             ]
         elif field["type"] in PICTURED:
@@ -86,11 +86,11 @@ def _with_photos(
     return merged
 
 
-def _without_photos(form: Form, values: dict[str, Any]) -> dict[str, Any]:
+def without_photos(form: Form, values: dict[str, Any]) -> dict[str, Any]:
     kept = {}
     for key, value in values.items():
         if (kind := form.by_key[key]["type"]) == "repeat":
-            kept[key] = [_without_photos(form, entry) for entry in value]
+            kept[key] = [without_photos(form, entry) for entry in value]
         elif kind not in PICTURED:
             kept[key] = value
     return kept

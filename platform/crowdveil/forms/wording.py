@@ -30,12 +30,26 @@ def first_version(text: str) -> str:
 
 def version_in(text: str, language: str) -> str:
     """Returns the part of a text that is marked as being in a language, or else its first."""
-    versions = zip(LANGUAGE_MARK.findall(text), LANGUAGE_MARK.split(text)[1:], strict=True)
-    for mark, version in versions:
-        code = mark[len("[lang:") : -1].strip().lower()
-        if code.split("-")[0] == language.split("-")[0]:
-            return version.strip()
+    for code, version in versions_of(text).items():
+        if code.lower().split("-")[0] == language.split("-")[0]:
+            return version
     return first_version(text)
+
+
+def versions_of(text: str) -> dict[str, str]:
+    """Splits a text at its marks, by language. What precedes them is under an empty code."""
+    codes = ["", *(mark[len("[lang:") : -1].strip() for mark in LANGUAGE_MARK.findall(text))]
+    parts = zip(codes, LANGUAGE_MARK.split(text), strict=True)
+    return {code: part.strip() for code, part in parts if part.strip()}
+
+
+def marked(versions: dict[str, str]) -> str:
+    """Joins versions into one text. A lone one needs no mark."""
+    given = {code: text for code, text in versions.items() if text}
+    return "\n".join(
+        f"[lang:{code}]\n{text}" if code and len(given) > 1 else text
+        for code, text in given.items()
+    )
 
 
 def in_words(field: Field, answer: Any) -> str:

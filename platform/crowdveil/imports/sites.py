@@ -107,17 +107,37 @@ def match_sites(campaign: Campaign, rows: TaskRows, plan: SitePlan, whole_list: 
     sites = campaign.sites.all()
     if not whole_list:
         sites = with_keys(sites, chain(keys, map(elsewhere, keys, spots)))
+    moved = moved_sites(campaign)
     stored = list(sites.values_list("key", "lat", "lon", "name").iterator(10_000))
     places = {key: (lat, lon) for key, lat, lon, _ in stored}
     if whole_list and stored:
         follow_renaming(rows, keys, spots, stored)
     for row, (key, place) in enumerate(zip(keys, spots, strict=True)):
+        if known := next((own for own, at in moved.get(key, ()) if same_place(at, place)), None):
+            plan.keys.append(known)
+            continue
         if key in places and not same_place(places[key], place):
             key = elsewhere(key, place)
             plan.moved += key not in places
         if key not in places:
             places[key], plan.new[key] = place, row
         plan.keys.append(key)
+
+
+def moved_sites(campaign: Campaign) -> dict[str, list[tuple[str, Place]]]:
+    """Gives the key and each place of every site that was moved, by the keys that a row may have.
+
+    So a row stands for its site whether or not the file has been put right too.
+    """
+    found = defaultdict(list)
+    moved = campaign.sites.exclude(former_places=None)
+    for key, name, lat, lon, former in moved.values_list(
+        "key", "name", "lat", "lon", "former_places"
+    ):
+        for place in [(lat, lon), *((old[0], old[1]) for old in former or [])]:
+            for row_key in {key, key.partition(" @ ")[0], key_without_id(place, name)}:
+                found[row_key].append((key, place))
+    return found
 
 
 def follow_renaming(rows: TaskRows, keys: list[str], spots: list[Place], stored: list[Any]) -> None:

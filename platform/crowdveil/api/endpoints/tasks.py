@@ -11,11 +11,15 @@ from crowdveil.accounts.roles import Role
 from crowdveil.api.base import CampaignList, CampaignView
 from crowdveil.api.bodies import Changed, Chosen, take_chosen
 from crowdveil.campaigns.models import Site, Task
+from crowdveil.campaigns.models.base import between
 from crowdveil.campaigns.progress import why_no_offer
 from crowdveil.campaigns.selection import SiteSelection, TaskSelection
 from crowdveil.campaigns.tasks.actions import ACTIONS, change_tasks
+from crowdveil.campaigns.tasks.moving import correct_site
 from crowdveil.campaigns.tasks.reports import reopen_site
 from crowdveil.campaigns.workers.blocking import block_abandoner, block_reporter
+from crowdveil.core.http.serializers import Strict
+from crowdveil.maps.requests import prepare_for_new_sites
 
 
 class SiteSerializer(serializers.ModelSerializer):
@@ -82,6 +86,9 @@ class TaskChangeSerializer(Chosen):
     value = serializers.DecimalField(14, 2, required=False, help_text="Optional, for reprice.")
     priority = serializers.FloatField(required=False, help_text="For prioritise.")
     readings_wanted = serializers.IntegerField(required=False, help_text="For set_readings.")
+    opens_at = serializers.DateTimeField(required=False, help_text="For reschedule.")
+    closes_at = serializers.DateTimeField(required=False, help_text="For reschedule.")
+    days = serializers.IntegerField(required=False, help_text="For postpone. Below 0 is sooner.")
 
 
 @extend_schema(tags=["tasks"], summary="Change many tasks at once", responses=Changed)
@@ -102,6 +109,28 @@ class SitesView(CampaignList):
 
     def rows(self) -> QuerySet[Site]:
         return self.campaign.sites.all()
+
+
+class SiteChangeSerializer(Strict):
+    name = serializers.CharField(max_length=200, allow_blank=True)
+    lat = serializers.FloatField(validators=between(-90, 90))
+    lon = serializers.FloatField(validators=between(-180, 180))
+
+
+@extend_schema(tags=["tasks"])
+class OneSiteView(CampaignView):
+    serializer_class = SiteSerializer
+
+    @extend_schema(summary="Read a site")
+    def get(self, request: Request, campaign_id: int, site_id: int) -> Response:
+        return Response(SiteSerializer(get_object_or_404(self.campaign.sites, pk=site_id)).data)
+
+    @extend_schema(summary="Rename or move a site", request=SiteChangeSerializer)
+    def patch(self, request: Request, campaign_id: int, site_id: int) -> Response:
+        changes = self.body(SiteChangeSerializer, partial=True)
+        site = correct_site(campaign=self.campaign, site_id=site_id, **changes)
+        prepare_for_new_sites(self.campaign)
+        return Response(SiteSerializer(site).data)
 
 
 @extend_schema(tags=["tasks"], summary="Offer a reported site's tasks again", request=None)

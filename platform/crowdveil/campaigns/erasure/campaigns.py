@@ -139,7 +139,7 @@ def _keep_only_the_money(campaign: Campaign) -> None:
         campaign.forms.all().delete()
         campaign.forms.create(version=version, fields=FIRST_FORM)
     Campaign.objects.filter(pk=campaign.pk).update(
-        description="", shown_attributes=[], reserved=ZERO
+        description="", shown_attributes=[], reserved=ZERO, announcements_version=""
     )
     models.ReadingBytes.objects.filter(campaign=campaign).update(total=0)
     models.Lease.objects.filter(campaign=campaign).update(plan=b"")

@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from crowdveil.campaigns.models import Campaign, Offer, Subscription, Worker
+from crowdveil.campaigns.models import Campaign, Notice, Offer, Subscription, Worker
 from crowdveil.campaigns.money.ledger import settle, shuffle_accounts
 from crowdveil.campaigns.offers.states import OfferState
 from crowdveil.core.db.row_order import shuffle_rows
@@ -14,6 +14,9 @@ def unlink(campaign: Campaign, offers: QuerySet[Offer]) -> int:
     """Deletes offers that have ended. Call `shuffle_workers` in the same transaction."""
     approved = offers.filter(state=OfferState.APPROVED).values("worker")
     Worker.objects.filter(pk__in=approved, proven=False).update(proven=True)
+    # The time of such a notice is that of a reading's verdict.
+    verdicts = Notice.objects.filter(kind__in=[Notice.Kind.REJECTED, Notice.Kind.REDO])
+    verdicts.filter(worker__in=offers.filter(reading__state="rejected").values("worker")).delete()
     settle(campaign, offers)
     return offers.delete()[0]
 

@@ -31,6 +31,8 @@ class PlannedStop(NamedTuple):
     opens_at: datetime | None = None  # the soonest that the worker could be there
     booking_id: int | None = None
     answer_by: datetime | None = None  # for the stops of an outing, which expire together
+    # Its task as the round read it: latitude, longitude, and the window in seconds.
+    planned_for: tuple[float, ...] | None = None
 
 
 def make_offers(
@@ -65,6 +67,7 @@ def make_offers(
                 shifts.get(stop.worker_id) == stop.check_in_id
                 and task
                 and free[task.id]
+                and _is_as_planned(task, stop)
                 and (stop.worker_id, task.id) not in offered
                 and (task.reward == stop.reward or not campaign.paid)
                 and task.closes_at >= max(now, stop.opens_at or now)
@@ -82,13 +85,23 @@ def make_offers(
 
 
 def _offerable(task_ids: set[int]) -> dict[int, Any]:
-    fields = ("id", "free_slots", "reward", "opens_at", "closes_at")
+    fields = ("id", "free_slots", "reward", "opens_at", "closes_at", "site__lat", "site__lon")
     rows = values_among(Task.objects.filter(OFFERABLE), task_ids, *fields)
     return {row.id: row for row in rows}
 
 
+def _is_as_planned(task: Any, stop: PlannedStop) -> bool:
+    """Its site may have been moved, or it may have been rescheduled, while the round ran."""
+    if stop.planned_for is None:
+        return True
+    lat, lon, opens, closes = stop.planned_for
+    retimed = abs(task.opens_at.timestamp() - opens) + abs(task.closes_at.timestamp() - closes) > 2
+    return not retimed and abs(task.site__lat - lat) + abs(task.site__lon - lon) < 1e-7
+
+
 def _offered_before(task_ids: Iterable[int]) -> set[tuple[int, int]]:
-    parts = among(Offer.objects.exclude(state=OfferState.CANCELLED), task_ids, "task")
+    standing = Offer.objects.filter(sent_back=False).exclude(state=OfferState.CANCELLED)
+    parts = among(standing, task_ids, "task")
     return {pair for part in parts for pair in part.values_list("worker", "task")}
 
 

@@ -5,15 +5,17 @@ the campaign locked.
 """
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any
 
+from django.db.models import Q
 from django.db.models.functions import Greatest
 
 from assignment.geo import distance_km
 from crowdveil.campaigns.counters import affords
 from crowdveil.campaigns.models import Campaign, CheckIn, Offer, Reading, Task, Worker
 from crowdveil.campaigns.models.base import ZERO
-from crowdveil.campaigns.offers.offering import LATENESS
+from crowdveil.campaigns.offers.outdated import in_former_window, in_window
 from crowdveil.campaigns.offers.plausibility import (
     CLOCK_SKEW,
     LEAST_WORK_SHARE,
@@ -54,7 +56,9 @@ def listed_task(campaign: Campaign, worker: Worker, task_id: int) -> Task:
     tasks = campaign.tasks.select_related("site").exclude(campaign__state=Campaign.State.DRAFT)
     hidden_at = campaign.sites_hidden_at
     if not campaign.site_starts and hidden_at and _may_hold_a_list(campaign, worker, hidden_at):
-        tasks = tasks.filter(published_at__lte=hidden_at, opens_at__lte=hidden_at + LISTED_AHEAD)
+        soon = hidden_at + LISTED_AHEAD
+        listed = Q(opens_at__lte=soon) | Q(former_opens_at__lte=soon)
+        tasks = tasks.filter(listed, published_at__lte=hidden_at)
     else:
         require_listed_sites(campaign)
     if (task := tasks.filter(pk=task_id).first()) is None:
@@ -119,9 +123,12 @@ def offer_for_reading(
     return offer
 
 
-def record_offer(campaign: Campaign, offer: Offer) -> None:
-    """Saves one that `offer_for_reading` made."""
-    _supersede(campaign, offer.worker, offer.task)
+def record_offer(campaign: Campaign, offer: Offer, *, outdated: bool = False) -> None:
+    """Saves one that `offer_for_reading` made. An outdated one leaves the worker's others alone."""
+    if outdated:
+        offer.state = OfferState.CANCELLED
+    else:
+        _supersede(campaign, offer.worker, offer.task)
     offer.task.refresh_from_db(fields=["free_slots"])
     _save_check_in(offer)
     offer.save()
@@ -150,6 +157,7 @@ def could_be_at(worker: Worker, task: Task, mode: str, when: datetime) -> dateti
 def _undertaken_by(worker: Worker, task: Task, when: datetime) -> Offer | None:
     """Finds the worker's last accepted offer of the task, if its form was open by then."""
     offers = list(worker.offers.filter(task=task).select_related("check_in").order_by("-pk"))
+    offers = list(takewhile(lambda offer: not offer.sent_back, offers))
     if any(offer.reading_id for offer in offers):
         raise Problem(Code.ALREADY_SUBMITTED, "You have already done this task.", field="task")
     if offers and undertaken(last := offers[0]) and last.opens_at <= when + CLOCK_SKEW:
@@ -177,13 +185,13 @@ def _require_open(campaign: Campaign, worker: Worker, task: Task, now: datetime)
 
 
 def _was_open(campaign: Campaign, worker: Worker, task: Task, taken_at: datetime) -> bool:
-    last_chance = task.closes_at + timedelta(seconds=task.duration_s) + LATENESS
-    first_chance = max(task.opens_at, task.published_at, campaign.now() - LONGEST_OFFLINE)
+    first_chance = max(task.published_at, campaign.now() - LONGEST_OFFLINE)
     return (
         # Its date is the phone's word, so a pause or a hold that it claims to precede still counts.
         campaign.state == Campaign.State.LIVE
         and not task.site.impossible
-        and first_chance - CLOCK_SKEW <= taken_at <= last_chance
+        and first_chance - CLOCK_SKEW <= taken_at
+        and (in_window(task, taken_at) or in_former_window(task, taken_at))
         and _has_skills(worker, task)
         and not _was_released(worker, task)
     )
@@ -212,7 +220,7 @@ def _was_released(worker: Worker, task: Task) -> bool:
 
 def _supersede(campaign: Campaign, worker: Worker, task: Task) -> None:
     """Cancels the worker's earlier offers of the task, even one that they declined or let lapse."""
-    earlier = worker.offers.filter(task=task).exclude(state=OfferState.CANCELLED)
+    earlier = worker.offers.filter(task=task, sent_back=False).exclude(state=OfferState.CANCELLED)
     give_back(campaign, earlier, OfferState.CANCELLED, Cause.STARTED_THERE)
     earlier.update(state=OfferState.CANCELLED)
 

@@ -8,6 +8,9 @@
 An open offer, offered or accepted, holds a slot of its task and reserves its reward. Each change
 here moves those with it, so the caller must have the campaign locked.
 
+A verdict that is undone leads back to submitted. An offer whose reading is sent back is rejected,
+but no longer keeps its worker from the task.
+
 A booked stop that expires after it was accepted gives up only its slot. Its worker may be doing it
 with no signal, so its reward is kept for them for two days.
 """
@@ -45,6 +48,8 @@ class Cause(TextChoices):
     IMPOSSIBLE = "impossible", "The task cannot be done there"
     TASK_CANCELLED = "task_cancelled", "The publisher cancelled the task"
     TASK_CHANGED = "task_changed", "The publisher changed the task"
+    SITE_MOVED = "site_moved", "The publisher moved the site"
+    TASK_RESCHEDULED = "task_rescheduled", "The publisher moved the task to another time"
     RELEASED = "released", "The publisher released the task to others"
     ROUTE_CHANGED = "route_changed", "An earlier stop fell through"
     SHIFT_CHANGED = "shift_changed", "The shift ended or changed"
@@ -73,6 +78,7 @@ ABANDONED &= Q(booking=None) | Q(cause=Cause.RELEASED) | _CALLED_OFF_LATE
 ABANDONED &= Q(kept_until=None)
 # The publisher ended it, which says nothing of its worker.
 BY_PUBLISHER = [Cause.TASK_CANCELLED, Cause.TASK_CHANGED, Cause.RELEASED, Cause.CAMPAIGN_STOPPED]
+BY_PUBLISHER += [Cause.SITE_MOVED, Cause.TASK_RESCHEDULED]
 TAKEN_BACK = Q(cause__in=BY_PUBLISHER)
 TIME_TO_SEND = timedelta(minutes=10)
 TIME_KEPT = timedelta(hours=48)  # from a booked stop's planned start

@@ -6,26 +6,30 @@ A reading's row is written in the same way whether its author is still there, ha
 blocked. Any difference would mark one author's readings for ever.
 """
 
-from collections import Counter
+from collections import defaultdict
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from crowdveil.campaigns.counters import affords, move_money, move_slots
 from crowdveil.campaigns.locks import locked
-from crowdveil.campaigns.models import Campaign, Reading, Task
+from crowdveil.campaigns.models import Campaign, Notice, Offer, Reading
 from crowdveil.campaigns.models.base import ZERO
-from crowdveil.campaigns.offers.probation import WITHDRAWABLE
-from crowdveil.campaigns.offers.states import Cause, OfferState, follow_review, give_back
+from crowdveil.campaigns.notices import tell
+from crowdveil.campaigns.offers.states import follow_review
 from crowdveil.campaigns.outlets import note_verdict
+from crowdveil.campaigns.readings.slots import fill_slots
 from crowdveil.campaigns.schedule import bring_forward
 from crowdveil.core.currencies import written
-from crowdveil.core.db.bulk import among, update_among, values_among
+from crowdveil.core.db.bulk import among, update_among
 from crowdveil.core.problems import Code, Problem
 
-State = Reading.State
+State, Before = Reading.State, Reading.Before
 AWAITING_REVIEW = Q(state=State.SUBMITTED) | Q(state=State.SURPLUS, reserved=True)
+NO_SLOT = "The task has no slot free for this reading, or has been taken up again since."
+PURGED = "After the purge a reading has no known author to be sent back to. Reject it instead."
 
 
 def approve_readings(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
@@ -35,30 +39,46 @@ def approve_readings(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
     A surplus one whose reward is reserved, since its stop was booked, is paid even with none.
     """
     with locked(campaign) as current:
-        chosen = _rows(current, readings.exclude(state=State.APPROVED))
-        _take_back_offers(current, [row for row in chosen if row.state == State.REJECTED])
-        returning = _take_free_slots([row for row in chosen if row.state != State.SUBMITTED])
+        chosen = rows_of(current, readings.exclude(state=State.APPROVED))
+        returning = fill_slots(current, [row for row in chosen if row.state != State.SUBMITTED])
         rows = [row for row in chosen if row.state == State.SUBMITTED] + returning
         promised = list({row for row in chosen if row.reserved}.difference(rows))
         if chosen and not rows and not promised:
-            raise Problem(Code.CONFLICT, "The task has no slot free for this reading.")
+            raise Problem(Code.CONFLICT, NO_SLOT)
         _credit(current, rows + promised)
-        return _mark(current, rows, State.APPROVED, note="") + len(promised)
+        return mark(current, rows, State.APPROVED) + len(promised)
 
 
 def reject_readings(*, campaign: Campaign, readings: QuerySet[Reading], note: str = "") -> int:
     """Reopens each slot. A reward that was already credited stays with the worker."""
     with locked(campaign) as current:
-        rows = _rows(current, readings.exclude(state=State.REJECTED))
-        _unreserve(current, rows)
-        move_slots((row.task_id for row in rows if row.state != State.SURPLUS), filled=-1)
-        bring_forward(campaign.pk)
-        return _mark(current, rows, State.REJECTED, note=note[:500])
+        rows = rows_of(current, readings.exclude(state=State.REJECTED))
+        _reopen_slots(current, rows)
+        _tell_authors(current, rows, Notice.Kind.REJECTED)
+        return mark(current, rows, State.REJECTED, note=note[:500])
+
+
+def send_back_readings(*, campaign: Campaign, readings: QuerySet[Reading], note: str) -> int:
+    """Rejects readings, and lets their authors do the tasks again.
+
+    The slot is open to everyone, and the new reading has no link to the old. To hold it for the
+    author would show the reviewer that both readings have the same one.
+    """
+    if not note.strip():
+        raise Problem(Code.INVALID, "Say what should be done differently.", field="note")
+    with locked(campaign) as current:
+        chosen = readings.filter(campaign=current, sent_back=False)
+        rows = rows_of(current, chosen.filter(received_at__gte=current.retention_cutoff()))
+        if not rows and chosen.exists():
+            raise Problem(Code.CONFLICT, PURGED)
+        _reopen_slots(current, rows)
+        _tell_authors(current, rows, Notice.Kind.REDO)
+        return mark(current, rows, State.REJECTED, note=note[:500], sent_back=True)
 
 
 def pay_surplus(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
     with locked(campaign) as current:
-        return _credit(current, _rows(current, readings.filter(state=State.SURPLUS)))
+        return _credit(current, rows_of(current, readings.filter(state=State.SURPLUS)))
 
 
 def pay_unreviewed(*, campaign: Campaign, before: datetime) -> int:
@@ -67,49 +87,30 @@ def pay_unreviewed(*, campaign: Campaign, before: datetime) -> int:
         overdue = current.readings.filter(AWAITING_REVIEW, received_at__lt=before)
         overdue = overdue.filter(credited=False, reward__gt=0)
         current.offers.filter(reading__in=overdue, worker__blocked=True).update(settled=True)
-        return _credit(current, _rows(current, overdue))
+        return _credit(current, rows_of(current, overdue))
 
 
 def pay_awaiting_review(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
     with locked(campaign) as current:
-        return _credit(current, _rows(current, readings.filter(AWAITING_REVIEW)))
+        return _credit(current, rows_of(current, readings.filter(AWAITING_REVIEW)))
 
 
-def _rows(campaign: Campaign, readings: QuerySet[Reading]) -> list[Any]:
+def rows_of(campaign: Campaign, readings: QuerySet[Reading]) -> list[Any]:
     """Reads what a verdict needs of each reading.
 
     `forfeited` is None for a reading whose author has left or was purged.
     """
     linked = readings.filter(campaign=campaign).annotate(forfeited=F("offer__settled"))
-    fields = ("id", "task_id", "state", "reward", "reserved", "credited", "received_at")
+    fields = ["id", "task_id", "state", "reward", "reserved", "credited", "received_at"]
+    fields += ["unasked", "sent_back", "before_review"]
     return sorted(set(linked.values_list(*fields, "forfeited", named=True)))
 
 
-def _take_back_offers(campaign: Campaign, rows: list[Any]) -> None:
-    """Withdraws as many unanswered offers as these readings lack free slots, the latest first."""
-    lacking = Counter(row.task_id for row in rows)
-    lacking.subtract(dict(values_among(Task.objects.all(), lacking, "pk", "free_slots")))
-    unanswered = campaign.offers.filter(WITHDRAWABLE).order_by("-pk")
-    taken = []
-    for offers in among(unanswered, +lacking, "task"):
-        for offer_id, task_id in offers.values_list("pk", "task"):
-            lacking[task_id] -= 1
-            if lacking[task_id] >= 0:
-                taken.append(offer_id)
-    for offers in among(campaign.offers.all(), taken):
-        give_back(campaign, offers, OfferState.CANCELLED, Cause.TASK_CHANGED)
-
-
-def _take_free_slots(rows: list[Any]) -> list[Any]:
-    tasks = Task.objects.filter(cancelled=False)
-    free = dict(values_among(tasks, {row.task_id for row in rows}, "pk", "free_slots"))
-    taken = []
-    for row in rows:
-        if free.get(row.task_id):
-            free[row.task_id] -= 1
-            taken.append(row)
-    move_slots((row.task_id for row in taken), filled=1)
-    return taken
+def _reopen_slots(campaign: Campaign, rows: list[Any]) -> None:
+    _unreserve(campaign, rows)
+    filling = (State.SUBMITTED, State.APPROVED)
+    move_slots((row.task_id for row in rows if row.state in filling), filled=-1)
+    bring_forward(campaign.pk)
 
 
 def _unreserve(campaign: Campaign, rows: list[Any]) -> None:
@@ -129,17 +130,51 @@ def _credit(campaign: Campaign, rows: list[Any]) -> int:
         if row.state == State.SUBMITTED or row.forfeited is not None or row.received_at >= cutoff
     ]
     amount = sum((row.reward for row in rows if row.forfeited is False), ZERO)
+    require_budget(campaign, amount)
+    move_money(campaign, spent=amount)
+    credit = {"credited": True, "credited_after": last_payout(campaign) if rows else 0}
+    return update_among(Reading.objects.all(), (row.id for row in rows), **credit)
+
+
+def require_budget(campaign: Campaign, amount: Decimal) -> None:
     if not affords(campaign, amount):
         left = written(campaign.spendable, campaign.currency)
         raise Problem(Code.OVER_BUDGET, f"This costs {amount}, and the budget has {left} left.")
-    move_money(campaign, spent=amount)
-    return update_among(Reading.objects.all(), (row.id for row in rows), credited=True)
 
 
-def _mark(campaign: Campaign, rows: list[Any], state: str, *, note: str) -> int:
+def last_payout(campaign: Campaign) -> int:
+    return campaign.payouts.aggregate(last=Max("pk", default=0))["last"]
+
+
+def mark(
+    campaign: Campaign, rows: list[Any], state: str, *, note: str = "", sent_back: bool = False
+) -> int:
+    """Gives readings a new state. Their slots and money have been seen to."""
     ids = [row.id for row in rows]
-    follow_review(ids, state)
-    changes = {"state": state, "reviewed_at": campaign.now(), "review_note": note}
-    marked = update_among(Reading.objects.all(), ids, **changes)
+    if state != State.SURPLUS:  # whose offer ended without it
+        follow_review(ids, state)
+    turned = (row.id for row in rows if row.sent_back != sent_back)
+    for offers in among(Offer.objects.all(), turned, "reading"):
+        offers.update(sent_back=sent_back)
+    _note_surplus([row for row in rows if row.state == State.SURPLUS])
+    reviewed_at = campaign.now() if state in (State.APPROVED, State.REJECTED) else None
+    changes = {"reviewed_at": reviewed_at, "review_note": note, "sent_back": sent_back}
+    marked = update_among(Reading.objects.all(), ids, state=state, **changes)
     note_verdict(campaign, ids, state)
     return marked
+
+
+def _note_surplus(rows: list[Any]) -> None:
+    """Records how they stood before their verdict, for an undo to go back to."""
+    alike = defaultdict(list)
+    for row in rows:
+        unpaid = Before.PROMISED if row.reserved else Before.SURPLUS
+        alike[Before.PAID if row.credited else unpaid].append(row.id)
+    for before, ids in alike.items():
+        update_among(Reading.objects.all(), ids, before_review=before)
+
+
+def _tell_authors(campaign: Campaign, rows: list[Any], kind: Notice.Kind) -> None:
+    subscribed = campaign.offers.filter(worker__subscription__isnull=False)
+    for offers in among(subscribed, (row.id for row in rows), "reading"):
+        tell(offers.values_list("worker", flat=True), kind)

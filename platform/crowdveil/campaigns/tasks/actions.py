@@ -3,17 +3,20 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 
 from crowdveil.accounts import audit
 from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, Task
-from crowdveil.campaigns.tasks import changes
+from crowdveil.campaigns.tasks import changes, rescheduling
 from crowdveil.core.problems import Code, Problem
 
 ACTIONS = {  # and the figure that each needs
     "reprice": "reward",
     "prioritise": "priority",
     "set_readings": "readings_wanted",
+    "reschedule": "closes_at",
+    "postpone": "days",
     "release": None,
     "cancel": None,
     "delete": None,
@@ -22,6 +25,8 @@ DONE = {
     "reprice": "repriced",
     "prioritise": "given the new priority",
     "set_readings": "changed",
+    "reschedule": "rescheduled",
+    "postpone": "rescheduled",
     "release": "released",
     "cancel": "cancelled",
     "delete": "deleted",
@@ -29,15 +34,25 @@ DONE = {
 
 
 def change_tasks(*, campaign: Campaign, tasks: QuerySet[Task], action: str, **given: Any) -> int:
-    if (needed := ACTIONS[action]) and given.get(needed) is None:
-        raise Problem(Code.INVALID, f"Give the new {needed.replace('_', ' ')}.", field=needed)
+    for name in ("opens_at", "closes_at") if action == "reschedule" else [ACTIONS[action]]:
+        if name and given.get(name) is None:
+            raise Problem(Code.INVALID, f"Give the new {name.replace('_', ' ')}.", field=name)
     with locked(campaign):
         ids = audit.first_ids(tasks.filter(campaign=campaign))
         if count := _apply(campaign, tasks, action, given):
-            some = audit.counted("task", count, ids)
-            change = f"Set {needed} to {given[needed]} for" if needed else DONE[action].capitalize()
-            audit.record(f"{change} {some}.")
+            audit.record(_worded(action, audit.counted("task", count, ids), given))
         return count
+
+
+def _worded(action: str, some: str, given: dict[str, Any]) -> str:
+    if action == "reschedule":
+        opens, closes = (given[end].isoformat(" ", "minutes") for end in ("opens_at", "closes_at"))
+        return f"Rescheduled {some}, from {opens} until {closes}."
+    if action == "postpone":
+        return f"Rescheduled {some} by {given['days']:+} day{pluralize(abs(given['days']))}."
+    if needed := ACTIONS[action]:
+        return f"Set {needed} to {given[needed]} for {some}."
+    return f"{DONE[action].capitalize()} {some}."
 
 
 def _apply(campaign: Campaign, tasks: QuerySet[Task], action: str, given: dict[str, Any]) -> int:
@@ -54,6 +69,11 @@ def _apply(campaign: Campaign, tasks: QuerySet[Task], action: str, given: dict[s
             return changes.set_readings_wanted(
                 campaign=campaign, tasks=tasks, wanted=given["readings_wanted"]
             )
+        case "reschedule":
+            window = {end: given[end] for end in ("opens_at", "closes_at")}
+            return rescheduling.reschedule_tasks(campaign=campaign, tasks=tasks, **window)
+        case "postpone":
+            return rescheduling.postpone_tasks(campaign=campaign, tasks=tasks, days=given["days"])
         case "release":
             return changes.release_tasks(campaign=campaign, tasks=tasks)
         case "cancel":

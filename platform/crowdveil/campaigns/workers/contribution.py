@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q, Sum
 
 from crowdveil.campaigns.models import Reading, Worker
 
-LATEST = 20
 FILLING = (Reading.State.SUBMITTED, Reading.State.APPROVED)
 
 
@@ -21,14 +20,10 @@ def contribution(*, worker: Worker) -> dict[str, Any]:
         wanted=Sum("readings_wanted", filter=Q(cancelled=False), default=0),
         cancelled=Sum("filled", filter=Q(cancelled=True), default=0),
     )
-    latest = own.order_by("-taken_at", "-pk")[:LATEST]
     return {
         "counted": counted.count(),
         "sites": counted.values("task__site").distinct().count(),
         "sites_alone": alone.values("task__site").distinct().count(),
         "readings_in": totals["done"],
         "readings_wanted": totals["wanted"] + totals["cancelled"],
-        "latest": latest.values(
-            "taken_at", "state", name=F("task__site__name"), note=F("review_note")
-        ),
     }

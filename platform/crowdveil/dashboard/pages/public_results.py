@@ -21,7 +21,7 @@ from crowdveil.results.public.pages import LICENCE_LINKS, open_page
 from crowdveil.results.statistics import LABELS
 
 ROWS_PER_PAGE = 25
-CACHE_SECONDS = 600  # only a site's new name or place waits this long
+CACHE_SECONDS = 600  # only a site's new name from an import waits this long
 
 
 @never_cache
@@ -48,11 +48,13 @@ def public_results(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _drawn(page: PublicPage, measures: list[Measure], measure: Measure) -> dict[str, Any]:
-    """Works out the map, again only when a batch has come or gone."""
+    """Works out the map, again only when a batch has come or gone, or a site is corrected."""
     batches = values.published(page, measures).aggregate(
         count=Count("*"), ids=Sum("pk"), first_day=Min("first_day"), last_day=Max("last_day")
     )
-    mark = fingerprint([page.slug, recipe_of(measures), measure.name, str(batches)])
+    sites = page.campaign.sites.exclude(corrected_at=None).order_by("pk")
+    corrected = list(sites.values_list("name", "lat", "lon"))
+    mark = fingerprint([page.slug, recipe_of(measures), measure.name, str(batches), corrected])
     if (drawn := cache.get(f"public:{mark}")) is None:
         found, drawn = values.public_findings(page, measures, measure), {}
         if len(found.values):

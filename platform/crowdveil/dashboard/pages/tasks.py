@@ -1,6 +1,7 @@
 """The list of tasks, and one task."""
 
 from collections import Counter
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -16,6 +17,7 @@ from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.progress import why_no_offer
 from crowdveil.campaigns.selection import select_tasks
 from crowdveil.campaigns.tasks.actions import ACTIONS, DONE, change_tasks
+from crowdveil.campaigns.tasks.changes import FINISHED
 from crowdveil.core.http.problem_documents import field_errors
 from crowdveil.core.problems import Code, Problem
 from crowdveil.dashboard.access import campaign_page, paginate
@@ -30,6 +32,9 @@ class ChangeForm(forms.Form):
     reward = forms.DecimalField(required=False, min_value=0, max_digits=12, decimal_places=2)
     priority = forms.FloatField(required=False, min_value=0.01, max_value=100)
     readings_wanted = forms.IntegerField(required=False, min_value=1, max_value=1000)
+    opens_at = forms.DateTimeField(required=False)
+    closes_at = forms.DateTimeField(required=False)
+    days = forms.IntegerField(required=False)
 
 
 @campaign_page(Role.VIEWER)
@@ -65,8 +70,10 @@ def tasks(request: HttpRequest, campaign: Campaign) -> HttpResponse:
 def task(request: HttpRequest, campaign: Campaign, task_id: int) -> HttpResponse:
     found = get_object_or_404(campaign.tasks.select_related("site"), pk=task_id)
     if request.method == "POST":
-        row, figure = campaign.tasks.filter(pk=task_id), ACTIONS.get(request.POST.get("action", ""))
-        stored = row.values_list(figure or "pk", flat=True)
+        row, action = campaign.tasks.filter(pk=task_id), request.POST.get("action", "")
+        stored: QuerySet[Any, Any] = row.values_list("opens_at", "closes_at", "accepted")
+        if action not in ("reschedule", "postpone"):
+            stored = row.values_list(ACTIONS.get(action) or "pk", flat=True)
         with reporting(request), unchanged(request, campaign, "That", lambda _: stored.first()):
             _change(request, campaign, row)
         return redirect(request.path)
@@ -74,6 +81,7 @@ def task(request: HttpRequest, campaign: Campaign, task_id: int) -> HttpResponse
         "campaign": campaign,
         "task": found,
         "may_change": _may_change(request, campaign) and not (found.cancelled or found.missed),
+        "may_reschedule": _may_change(request, campaign) and found.state not in FINISHED,
         "why": why_no_offer(campaign, found),
         "minutes": found.duration_s / 60,
         "attributes": attributes_of(found.site),
