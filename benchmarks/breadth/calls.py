@@ -29,6 +29,7 @@ from crowdveil.campaigns.lifecycle import create_campaign
 from crowdveil.campaigns.models import Booking, Campaign, CampaignMap, PublicPage
 from crowdveil.campaigns.offers import responding
 from crowdveil.campaigns.readings import review
+from crowdveil.campaigns.readings.evidence.site_codes import change_codes
 from crowdveil.campaigns.tasks import reports
 from crowdveil.campaigns.workers import join_codes
 from crowdveil.core.tokens import digest, new_code, new_token
@@ -135,6 +136,10 @@ def publish_all(campaign: Campaign) -> None:
     publish(campaign.public_page)
 
 
+def make_codes(campaign: Campaign) -> None:
+    change_codes(campaign=campaign, sites=campaign.sites.all(), action="make")
+
+
 def on_pages(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
     everything = {"all_up_to": 2**31}
     yield TimedRequest("GET /healthz")
@@ -148,6 +153,9 @@ def on_pages(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
     yield TimedRequest("GET {page}/tasks/?search=Point+77")
     yield TimedRequest("GET {page}/tasks/?page=100")
     yield TimedRequest("GET {page}/review/?flagged=true")
+    yield TimedRequest("GET {page}/review/?flag=photo_seen")
+    yield bulk("POST {page}/site-codes/", {"make_all": ""}, "make all")
+    yield bulk("GET {page}/site-codes/signs/", before=lambda: make_codes(running.campaign))
     yield TimedRequest("GET {page}/results/?site={site_id}")
     yield bulk("GET {page}/add-tasks/{job_id}/", note="a preview")
     yield bulk("GET {page}/results/readings.csv", most_megabytes=EXPORT_MEGABYTES)
@@ -209,6 +217,7 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
         yield TimedRequest(f"GET {{api}}/{rows}?limit=1000")
     reprice = {"action": "reprice", "reward": "7.00", "where": {}}
     yield bulk("POST {api}/tasks/changes", reprice, "reprice all")
+    yield bulk("POST {api}/site-codes/changes", {"action": "make", "where": {}}, "make all")
     yield TimedRequest("POST {api}/sites/{site_id}/reopen")
     yield TimedRequest(f"POST {{api}}/sites/{offer.task.site_id}/block", before=report)
     yield TimedRequest("POST {api}/tasks/{task_id}/block", before=abandon)

@@ -231,6 +231,8 @@ SPECTACULAR_SETTINGS = {
         "OfferState": "crowdveil.campaigns.offers.states.OfferState",
         "BookingState": "crowdveil.campaigns.models.Booking.State",
         "Privacy": "crowdveil.campaigns.models.Privacy",
+        "FlagKind": "crowdveil.campaigns.readings.evidence.flags.Kind",
+        "CodeAction": ["make", "replace", "remove"],
     },
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",

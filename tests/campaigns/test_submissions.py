@@ -26,6 +26,7 @@ from tests.support.factories import (
     make_offer,
     make_task,
     make_worker,
+    scene,
 )
 from tests.support.racing import at_once
 from tests.support.refusals import refused
@@ -85,7 +86,7 @@ def test_the_same_id_with_other_content_is_a_conflict(campaign):
 def test_the_same_reading_four_times_at_once_is_stored_and_paid_once(transactional_db):
     campaign = make_campaign(form=[PHOTO], auto_approve=True)
     offer, before = make_offer(make_task(campaign), accepted=True), stored_photos(campaign)
-    content = {"reading_id": uuid.uuid4(), "photos": {"view": jpeg()}}
+    content = {"reading_id": uuid.uuid4(), "photos": {"view": scene()}}
 
     results = at_once(*[lambda: send(offer, **content)] * 4)
 

@@ -28,6 +28,7 @@ OWNERS_ONLY = {
     *("dashboard:delete-" + name for name in ("photo", "reading", "campaign", "money-records")),
     *("dashboard:" + name for name in ("webhooks", "webhook", "keys", "publishing")),
     *("publisher:" + name for name in ("webhooks", "webhook", "deliveries", "keys")),
+    *("dashboard:site-codes", "dashboard:site-signs", "publisher:site-codes"),
     "dashboard:audit-log",
 }
 REVIEWERS_WRITE = {

@@ -34,7 +34,7 @@ def test_approving_all_spares_the_flagged_and_what_came_since(reviewer, campaign
         make_reading(task, answers={"level": level})
     odd = make_reading(task, answers={"level": 118})
     page = reviewer.see("review")
-    assert page.text.count("Outlier") == 1
+    assert page.text.count("median is") == 1
     unseen = make_reading(task, answers={"level": 60})
 
     reviewer.press(

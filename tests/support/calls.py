@@ -148,7 +148,7 @@ class Calls:
         shift = {"point": point, "mode": "bike", "starts_at": OPENS, "until": CLOSES}
         limits = {"speed_kmh": 12, "cost_per_km": 0.1, "max_leg_km": 5, "max_tasks": 5}
         reading = {"offer": "own", "form_version": 1, "answers": {"level": 1, "note": "Quiet"}}
-        timing = {"photos": {}, "taken_at": OPENS, "form_seconds": 9}
+        timing = {"photos": {}, "taken_at": OPENS, "form_seconds": 9, "site_code": "7KQ2"}
         yield partial(self.device, "post", "invitation"), {"code": code}
         yield partial(self.device, "post", "join"), {"code": code} | secrets
         yield partial(self.device, "post", "recover"), secrets | {"token": new_token()}
@@ -185,6 +185,7 @@ class Calls:
             post("tasks/changes"),
             task | {"where": {"search": "G", "day": DAY, "site": 1, "up_to": 9}},
         )
+        yield post("site-codes/changes"), {"action": "make", "where": {"search": "a"}}
         yield post("tasks/changes"), {"action": "prioritise", "priority": 2, "where": {}}
         yield (
             post("readings/review"),
@@ -222,6 +223,7 @@ class Calls:
         yield page("workers"), {"count": 1, "skills": "meter", "label": "Hall"}
         yield page("edge"), {"capacity": 300, "solver": "perddqn"}
         yield page("policy"), {"use": "greedy"}
+        yield page("site-codes"), {"action": "replace", "ids": 1}
         yield page("tasks"), {"action": "reprice", "reward": 4, "priority": 1, "all_up_to": 1}
         written = {"form": json.dumps({"fields": [QUESTION]}), "based_on": 1}
         yield page("form"), written

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from io import BytesIO
 
+import numpy as np
 from django.contrib.auth.models import User
 from PIL import Image
 
@@ -98,7 +99,7 @@ def make_offer(task, worker=None, accepted=False, starts_in=timedelta(0), appoin
     return responding.accept(worker=worker, offer_id=offer.pk) if accepted else offer
 
 
-def make_reading(task, worker=None, answers=None, photos=None):
+def make_reading(task, worker=None, answers=None, photos=None, **claims):
     """A reading that went the whole way: offered, accepted and submitted."""
     from crowdveil.campaigns.readings.submissions import submit_reading
 
@@ -110,6 +111,7 @@ def make_reading(task, worker=None, answers=None, photos=None):
         form_version=task.campaign.current_form().version,
         answers=answers or {},
         photos=photos or {},
+        **claims,
     )
     return reading
 
@@ -126,6 +128,14 @@ def bare_reading(task, **fields):
 def jpeg(size=(64, 48), colour="teal", **options):
     out = BytesIO()
     Image.new("RGB", size, colour).save(out, "JPEG", **options)
+    return out.getvalue()
+
+
+def scene(seed=0, size=(320, 240)):
+    """A picture with some detail, unlike that of any other seed."""
+    patches = np.random.default_rng(seed).integers(0, 256, (9, 12, 3), np.uint8)
+    out = BytesIO()
+    Image.fromarray(patches).resize(size).save(out, "JPEG")
     return out.getvalue()
 
 

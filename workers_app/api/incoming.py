@@ -147,6 +147,9 @@ class SubmissionSerializer(ClosedSerializer):
     circumstances = CircumstancesSerializer(
         required=False, help_text="What the form's logic saw, so that the server's sees the same."
     )
+    site_code = serializers.CharField(
+        required=False, allow_blank=True, max_length=200, help_text="As scanned or typed there."
+    )
     publishable = serializers.BooleanField(
         default=False, help_text="Whether the worker was told that results may be published."
     )

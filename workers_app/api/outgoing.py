@@ -94,6 +94,7 @@ class PhoneOfferSerializer(serializers.Serializer):
     name = serializers.CharField(source="task.site")
     instructions = serializers.CharField(source="task.site.instructions")
     attributes = serializers.SerializerMethodField(help_text="Those that workers may see.")
+    asks_code = serializers.SerializerMethodField(help_text="Whether to ask for the site's code.")
     lat = serializers.FloatField(source="task.site.lat")
     lon = serializers.FloatField(source="task.site.lon")
     reward = money()
@@ -108,6 +109,10 @@ class PhoneOfferSerializer(serializers.Serializer):
     def get_attributes(self, offer: Offer) -> dict[str, str]:
         site = offer.task.site
         return site.shown_attributes(offer.campaign) if site.attributes else {}
+
+    def get_asks_code(self, offer: Offer) -> bool:
+        site = offer.task.site
+        return bool(site.code) and site.asks_code(offer.campaign)
 
 
 class PollSerializer(serializers.Serializer):
@@ -133,6 +138,7 @@ class OpenSiteSerializer(serializers.Serializer):
     name = serializers.CharField()
     instructions = serializers.CharField()
     attributes = serializers.DictField(child=serializers.CharField())
+    asks_code = serializers.BooleanField(help_text="Whether to ask for the site's code.")
     lat = serializers.FloatField()
     lon = serializers.FloatField()
     tasks = OpenTaskSerializer(many=True)

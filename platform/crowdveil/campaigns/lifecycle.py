@@ -22,10 +22,11 @@ from crowdveil.core.problems import Code, Problem
 SETTINGS = {
     "About": ["name", "time_zone", "contact", "description"],
     "Money": ["paid", "currency", "budget", "min_pay", "cost_per_km"],
-    "Privacy and review": [
+    "Privacy": [
         *("controller", "privacy_notice", "least_privacy"),
-        *("retention_days", "keep_readings_days", "auto_approve"),
+        *("retention_days", "keep_readings_days"),
     ],
+    "Review": ["auto_approve", "least_form_seconds", "check_photos", "ask_site_codes"],
     "What workers see of sites": ["site_starts", "shown_attributes"],
     "Defaults for new tasks": [
         *("starts_on", "ends_on", "default_readings"),

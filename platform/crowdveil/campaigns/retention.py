@@ -22,6 +22,7 @@ from crowdveil.campaigns.models import (
     Subscription,
 )
 from crowdveil.campaigns.offers.states import VISITED, OfferState
+from crowdveil.campaigns.readings.evidence.seen_photos import hash_stored_photos
 from crowdveil.campaigns.readings.review import pay_unreviewed
 from crowdveil.campaigns.scrubbing import scrub_deleted_rows
 from crowdveil.campaigns.sweep import sweep
@@ -54,6 +55,8 @@ def purge(campaign: Campaign) -> None:
         with locked(campaign):
             rounds.delete()
     Lease.objects.filter(pk=campaign.pk).exclude(campaign__state="live").update(plan=b"")
+    if campaign.state != Campaign.State.CLOSED:
+        hash_stored_photos(campaign)
 
 
 def _forget_some_let_go(campaign: Campaign) -> bool:

@@ -13,6 +13,7 @@ from crowdveil.campaigns.models import (
     JoinCode,
     Notice,
     Offer,
+    Photo,
     Reading,
     Subscription,
     Worker,
@@ -23,7 +24,7 @@ from crowdveil.core.db import write_ahead_log
 VACUUM_DELAY_SECONDS = 10  # one vacuum serves all that is deleted in this time
 VACUUM_EXPIRY_SECONDS = 3600  # by when the next purge has asked for another
 MODELS = [Account, Booking, CheckIn, JoinCode, Notice, Offer, Reading, Subscription, Worker]
-MODELS += [AuditEntry]
+MODELS += [AuditEntry, Photo]
 
 _vacuum_due = 0.0  # when the last vacuum that this process asked for is to begin
 _vacuum_began = 0.0  # when this process last began a vacuum that it finished

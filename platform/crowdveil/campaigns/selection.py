@@ -12,9 +12,9 @@ from drf_spectacular.utils import extend_schema_field
 
 from assignment.reasons import Reason
 from crowdveil.campaigns.attributes import having
-from crowdveil.campaigns.models import Campaign, Reading, Task
+from crowdveil.campaigns.models import Campaign, Reading, Site, Task
 from crowdveil.campaigns.offers.states import ABANDONED
-from crowdveil.campaigns.readings.outliers import flags_of
+from crowdveil.campaigns.readings.evidence.flags import Kind, flagged
 from crowdveil.core.db.text import containing
 from crowdveil.core.http.problem_documents import field_errors
 from crowdveil.core.problems import Code, Problem
@@ -95,14 +95,28 @@ class TaskSelection(Selection):
         return tasks.filter(opens_at__gte=midnight, opens_at__lt=midnight + timedelta(days=1))
 
     def named(self, tasks: QuerySet[Task], _: str, text: str) -> QuerySet[Task]:
-        sites = self.campaign.sites.filter(containing("name", text) | containing("key", text))
-        return tasks.filter(site__in=sites)
+        return tasks.filter(site__in=self.campaign.sites.filter(_site_named(text)))
+
+
+def _site_named(text: str) -> Q:
+    return containing("name", text) | containing("key", text)
 
 
 class SiteSelection(Selection):
     attributes_path = "attributes"
     reported = YesNoFilter(help_text="Whether a worker's report on it waits for you.")
     impossible = YesNoFilter(help_text="Whether that report has put its tasks on hold.")
+    site = IdFilter("pk", min_value=0)
+    search = filters.CharFilter(
+        method="named", max_length=200, help_text="Part of its name or key."
+    )
+    coded = YesNoFilter(method="with_code", help_text="Whether it has a site code.")
+
+    def named(self, sites: QuerySet[Site], _: str, text: str) -> QuerySet[Site]:
+        return sites.filter(_site_named(text))
+
+    def with_code(self, sites: QuerySet[Site], _: str, wanted: bool) -> QuerySet[Site]:
+        return sites.exclude(code="") if wanted else sites.filter(code="")
 
 
 class ReadingSelection(Selection):
@@ -110,11 +124,29 @@ class ReadingSelection(Selection):
     state = filters.ChoiceFilter(choices=Reading.State.choices)
     site = IdFilter("task__site", min_value=0)
     task = IdFilter(min_value=0)
-    flagged = YesNoFilter(method="with_flags", help_text="Whether a number in it is an outlier.")
+    flagged = YesNoFilter(method="with_flags", help_text="Whether it has any flag.")
+    flag = filters.ChoiceFilter(choices=Kind.choices, method="with_flag")
 
     def with_flags(self, readings: QuerySet[Reading], _: str, wanted: bool) -> QuerySet[Reading]:
-        flagged = Q(pk__in=list(flags_of(self.campaign)))
-        return readings.filter(flagged if wanted else ~flagged)
+        any_flag = flagged(self.campaign)
+        return readings.filter(any_flag if wanted else ~any_flag)
+
+    def with_flag(self, readings: QuerySet[Reading], _: str, kind: str) -> QuerySet[Reading]:
+        return readings.filter(flagged(self.campaign, Kind(kind)))
+
+
+def unless_flagged(
+    campaign: Campaign, readings: QuerySet[Reading], where: Mapping[str, Any]
+) -> tuple[QuerySet[Reading], int]:
+    """Leaves the flagged out of readings that are approved unseen, and counts those left out.
+
+    Whoever chose them by their flags means to approve them.
+    """
+    if where.get("flagged") or where.get("flag"):
+        return readings, 0
+    any_flag = flagged(campaign)
+    waiting = readings.filter(any_flag).exclude(state=Reading.State.APPROVED)
+    return readings.exclude(any_flag), waiting.count()
 
 
 def select_tasks(campaign: Campaign, where: Mapping[str, Any]) -> QuerySet[Task]:

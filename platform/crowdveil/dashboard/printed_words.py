@@ -1,9 +1,11 @@
-"""What the poster and the invitation cards say, in each of the web app's languages.
+"""What the poster, invitation cards and sites' signs say, in each of the web app's languages.
 
 A language model translated these, with the terms of the app's own catalogues.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
 
 
 class PrintedWords(NamedTuple):
@@ -14,6 +16,7 @@ class PrintedWords(NamedTuple):
     for_one: str
     privacy: str
     questions: str
+    site_code: str
     direction: str = "ltr"
 
 
@@ -28,6 +31,7 @@ PRINTED_WORDS = {
         "What does leave hides the building, not the neighbourhood. "
         "Doing a task shows that you were at that task.",
         questions="Questions:",
+        site_code="Taking a reading here? Scan or type this code in the app's form.",
     ),
     "ar": PrintedWords(
         name="Arabic",
@@ -39,6 +43,7 @@ PRINTED_WORDS = {
         "ما يغادره يخفي المبنى، ولا يخفي الحي. "
         "أداء مهمة يكشف أنك كنت في موقع تلك المهمة.",
         questions="للاستفسار:",
+        site_code="هل تأخذ قراءة هنا؟ امسح هذا الرمز أو اكتبه في نموذج التطبيق.",
         direction="rtl",
     ),
     "zh-Hans": PrintedWords(
@@ -51,6 +56,7 @@ PRINTED_WORDS = {
         "发出的内容能隐藏所在的楼，但不能隐藏所在的街区。"
         "完成一项任务，就表明您到过该任务所在地。",
         questions="咨询：",
+        site_code="在此采集记录？请在应用的表单中扫描或输入此码。",
     ),
     "fr": PrintedWords(
         name="French",
@@ -62,6 +68,8 @@ PRINTED_WORDS = {
         "Ce qui en sort cache le bâtiment, pas le quartier. "
         "Faire une tâche montre que vous étiez à l’endroit de cette tâche.",
         questions="Questions :",
+        site_code="Vous faites un relevé ici ? "
+        "Scannez ou saisissez ce code dans le formulaire de l’application.",
     ),
     "de": PrintedWords(
         name="German",
@@ -73,6 +81,8 @@ PRINTED_WORDS = {
         "Was es verlässt, verbirgt das Gebäude, nicht das Viertel. "
         "Wenn Sie eine Aufgabe erledigen, zeigt das, dass Sie am Ort dieser Aufgabe waren.",
         questions="Fragen:",
+        site_code="Sie erfassen hier Daten? "
+        "Scannen oder tippen Sie diesen Code im Formular der App.",
     ),
     "pt": PrintedWords(
         name="Portuguese",
@@ -84,6 +94,8 @@ PRINTED_WORDS = {
         "O que sai esconde o prédio, não o bairro. "
         "Fazer uma tarefa revela que você esteve no local dela.",
         questions="Dúvidas:",
+        site_code="Vai fazer um registro aqui? "
+        "Escaneie ou digite este código no formulário do app.",
     ),
     "es": PrintedWords(
         name="Spanish",
@@ -95,5 +107,15 @@ PRINTED_WORDS = {
         "Lo que sale oculta el edificio, no el barrio. "
         "Hacer una tarea revela que estuviste donde está esa tarea.",
         questions="Preguntas:",
+        site_code="¿Vas a tomar datos aquí? "
+        "Escanea o escribe este código en el formulario de la app.",
     ),
 }
+
+
+def printed_wording(request: HttpRequest) -> dict[str, Any]:
+    """Gives a page that is to be printed the language that its menu asks for."""
+    language = request.GET.get("language", "")
+    if language not in PRINTED_WORDS:
+        language = "en"
+    return {"language": language, "languages": PRINTED_WORDS, "words": PRINTED_WORDS[language]}

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import Max
 
 from crowdveil.campaigns.models import Campaign, Photo
+from crowdveil.campaigns.readings.evidence.flags import all_flags
+from crowdveil.campaigns.readings.outliers import flags_of
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of
 from crowdveil.core.db.columns import Epoch, Text
 from crowdveil.forms.structure import entries_of
@@ -24,6 +26,7 @@ READING_COLUMNS = {
     "late": "late",
     "form_version": "form__version",
 }
+FLAG_COLUMNS = ("review_flags", "review_flag_causes")
 MOMENTS = ("date", "time", "datetime")
 
 Rows = Iterable[list[Any]]
@@ -64,6 +67,10 @@ class ReadingTables:
             taken.update(header[-len(endings) :])
             if question.holds in MOMENTS:
                 moments[name] = question.holds
+        for name in () if repeat else FLAG_COLUMNS:
+            while name in taken:  # a question that had the name first keeps it
+                name += "_"
+            header.append(name)
         rows = self.rows(questions, within, set(repeat.forms) if repeat else None)
         return Table(repeat.name if repeat else "readings", header, rows, moments)
 
@@ -71,7 +78,8 @@ class ReadingTables:
         self, questions: list[FormQuestion], within: tuple[str, ...], forms: set[int] | None
     ) -> Rows:
         asked = [(one.key, set(one.forms), *columns_of(one)) for one in questions]
-        for row, form, answers, labels, links in self.readings(forms):
+        outlying = {} if within else flags_of(self.campaign)
+        for row, form, answers, labels, stored, links in self.readings(forms):
             for entry in entries_of(answers, within):
                 cells, source = [*row, *entry.positions], Source(form, entry.prefix, links, labels)
                 for key, asking, endings, spread in asked:
@@ -81,14 +89,24 @@ class ReadingTables:
                         cells += spread(entry.answers.get(key), source)
                     else:
                         cells.append(entry.answers.get(key))
-                yield cells
+                if within:
+                    yield cells
+                elif stored or row[0] in outlying:
+                    kinds, _, causes = zip(
+                        *all_flags(stored, outlying.get(row[0], [])), strict=True
+                    )
+                    yield [*cells, " ".join(dict.fromkeys(kinds)), " ".join(causes)]
+                else:
+                    yield [*cells, None, None]
 
     def readings(self, forms: set[int] | None) -> Iterable[tuple[Any, ...]]:
         """Reads them batch by batch, so that no cursor stays open during a slow download."""
         wanted = self.campaign.readings.filter(pk__lte=self.newest).order_by("pk")
         wanted = wanted.filter(form__in=forms) if forms else wanted
         paths, last = in_seconds(READING_COLUMNS).values(), 0
-        readings = wanted.values_list(*paths, "form", Text("answers"), Text("labels"))
+        readings = wanted.values_list(
+            *paths, "form", Text("answers"), Text("labels"), Text("flags")
+        )
         photos = Photo.objects.filter(reading__campaign=self.campaign)
         while batch := list(readings.filter(pk__gt=last)[:BATCH]):
             first, last = batch[0][0], batch[-1][0]
@@ -97,6 +115,7 @@ class ReadingTables:
             for reading, path, photo in stored.values_list("reading", "field", "pk"):
                 links.setdefault(reading, {})[path] = self.photo_link(photo)
             # One call reads the whole batch's JSON several times faster than a call for each row.
-            parsed = json.loads(f"[{','.join(f'[{row[-2]},{row[-1]}]' for row in batch)}]")
-            for (*row, form, _, _), (answers, labels) in zip(batch, parsed, strict=True):
-                yield row, form, answers, labels, links.get(row[0], {})
+            texts = (f"[{row[-3]},{row[-2]},{row[-1] or 'null'}]" for row in batch)
+            parsed = json.loads(f"[{','.join(texts)}]")
+            for (*row, form, _, _, _), (answers, labels, flags) in zip(batch, parsed, strict=True):
+                yield row, form, answers, labels, flags, links.get(row[0], {})

@@ -7,7 +7,7 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,12 +18,19 @@ from crowdveil.api.bodies import Changed, Chosen, take_chosen
 from crowdveil.api.endpoints.tasks import SiteBriefSerializer
 from crowdveil.campaigns.erasure.readings import delete_photo, delete_reading
 from crowdveil.campaigns.models import Reading
+from crowdveil.campaigns.readings.evidence.flags import Kind, all_flags
 from crowdveil.campaigns.readings.outliers import Flag, flags_of
 from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
-from crowdveil.campaigns.selection import ReadingSelection
+from crowdveil.campaigns.selection import ReadingSelection, unless_flagged
 from crowdveil.campaigns.workers.blocking import block_author
 from crowdveil.core.http.links import public_link
 from crowdveil.results.downloads import photo_response
+
+
+class FlagSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(Kind.choices)
+    field = serializers.CharField(help_text="The path of its photo or answer, or empty.")
+    cause = serializers.CharField(help_text="In English.")
 
 
 class ReadingSerializer(serializers.ModelSerializer):
@@ -31,12 +38,13 @@ class ReadingSerializer(serializers.ModelSerializer):
     form_version = serializers.IntegerField(source="form.version")
     photos = serializers.SerializerMethodField(help_text="Addresses, by the question's key.")
     outliers = serializers.SerializerMethodField(help_text="The keys of flagged numbers.")
+    flags = serializers.SerializerMethodField(help_text="Why a person should look at it.")
 
     class Meta:
         model = Reading
         fields = [
             *("id", "task", "site", "taken_at", "form_version", "answers", "photos", "labels"),
-            *("outliers", "state", "late", "unasked", "review_note", "reward", "credited"),
+            *("flags", "outliers", "state", "late", "unasked", "review_note", "reward", "credited"),
         ]
 
     def get_photos(self, reading: Reading) -> dict[str, str]:
@@ -49,10 +57,15 @@ class ReadingSerializer(serializers.ModelSerializer):
         }
 
     def get_outliers(self, reading: Reading) -> list[str]:
-        return [flag.key for flag in self.flags.get(reading.pk, [])]
+        return [flag.key for flag in self.outlying.get(reading.pk, [])]
+
+    @extend_schema_field(FlagSerializer(many=True))
+    def get_flags(self, reading: Reading) -> list[dict[str, str]]:
+        flags = all_flags(reading.flags, self.outlying.get(reading.pk, []))
+        return [flag._asdict() for flag in flags]
 
     @cached_property
-    def flags(self) -> dict[int, list[Flag]]:
+    def outlying(self) -> dict[int, list[Flag]]:
         return flags_of(self.context["campaign"])
 
 
@@ -88,18 +101,25 @@ class ReviewSerializer(Chosen):
     note = serializers.CharField(max_length=500, required=False, allow_blank=True)
 
 
-@extend_schema(tags=["readings"], summary="Approve, reject or pay for readings", responses=Changed)
+class Reviewed(Changed):
+    skipped_flagged = serializers.IntegerField(
+        required=False, help_text="Approving by `where` skips the flagged, unless it asks for them."
+    )
+
+
+@extend_schema(tags=["readings"], summary="Approve, reject or pay for readings", responses=Reviewed)
 class ReviewView(CampaignView):
     serializer_class = ReviewSerializer
     write_role = Role.REVIEWER
 
     def post(self, request: Request, campaign_id: int) -> Response:
         body = self.body(ReviewSerializer)
-        rows = self.campaign.readings.all()
+        rows, where, skipped = self.campaign.readings.all(), body.get("where"), 0
         with take_chosen(body, ReadingSelection, self.campaign, rows) as readings:
-            return Response(
-                {"changed": pass_verdict(by=self.membership, readings=readings, **body)}
-            )
+            if body["verdict"] == "approve" and where is not None:
+                readings, skipped = unless_flagged(self.campaign, readings, where)
+            changed = pass_verdict(by=self.membership, readings=readings, **body)
+        return Response({"changed": changed} | ({"skipped_flagged": skipped} if skipped else {}))
 
 
 @extend_schema(

@@ -64,7 +64,7 @@ def delete_expired_readings(campaign: Campaign) -> None:
 
 
 def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
-    """Deletes a photo, and any label that was worked out from it. Its reading stays."""
+    """Deletes a photo, with its hash and any label that it was given. Its reading stays."""
     with locked(campaign):
         photos = Photo.objects.filter(reading__campaign=campaign, pk=photo_id)
         if (photo := photos.select_related("reading").first()) is None:
@@ -75,6 +75,7 @@ def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
         if photo.reading.labels.pop(photo.field, None) is not None:
             photo.reading.save(update_fields=["labels"])
         audit.record(f"Deleted the photo “{photo.field}” of reading {photo.reading_id}.")
+        scrub_deleted_rows()
 
 
 def _keep_the_books(campaign: Campaign, readings: QuerySet[Reading], files: list[str]) -> None:

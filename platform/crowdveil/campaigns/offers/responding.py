@@ -29,7 +29,7 @@ _open_offers = Select(
     # This is all that a phone is shown of a task. Reading the rest would slow every poll.
     only={
         "task": ["site", "duration_s"],
-        "site": ["key", "name", "instructions", "attributes", "lat", "lon"],
+        "site": ["key", "name", "instructions", "attributes", "lat", "lon", "code"],
     },
     extra=["form_version"],
 )

@@ -5,6 +5,7 @@ or else the campaign. Three readings say little about spread, so that is pooled 
 the same kind. The test is Iglewicz and Hoaglin's modified z-score.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ from django.db.models.functions import Cast
 from assignment.pools import Floats, Ints
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.models.readings import COUNTED
+from crowdveil.campaigns.readings.answers import compiled
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of, read_answers
 from crowdveil.core.db.columns import Arrays, read_columns
+from crowdveil.forms.structure import entries_of
 from crowdveil.forms.types import TYPES
 
 LIMIT = 3.5  # standard deviations
@@ -27,6 +30,7 @@ MOST_FLAGS = 10_000  # of one question, the furthest first: more than anyone wou
 # Any point of a scale is a fair answer, and a calculation only repeats the slip behind it.
 MEASURED = ("number", "integer", "sound_level")
 GROUPS = ("task", "site", "campaign")
+RECENT, RECENT_AT_SITE = 150, 50  # the readings that a new one is held against as it arrives
 
 
 class Flag(NamedTuple):
@@ -39,7 +43,7 @@ def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
     """Finds the outliers among the readings that count in the results, by the reading's id."""
     readings = campaign.readings.filter(COUNTED)
     count, ids = readings.aggregate(count=Count("*"), ids=Sum("pk")).values()
-    stamp = f"outliers:{campaign.pk}:{count}:{ids}"
+    stamp = f"outliers:{campaign.pk}:{campaign.created_at.timestamp()}:{count}:{ids}"
     if (flags := cache.get(stamp)) is not None:
         return flags
     flags = {}
@@ -56,6 +60,35 @@ def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
             flags.setdefault(int(found["id"][row]), []).append(flag)
     cache.set(stamp, flags, 60)
     return flags
+
+
+def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
+    """Tests a new reading against the latest ones alone, so that it is quick in any campaign."""
+    if not any(field["type"] in MEASURED for field in compiled(reading.form).by_key.values()):
+        return
+    counted = Reading.objects.filter(COUNTED).order_by("-pk").values_list("pk", flat=True)
+    ids = {
+        *counted.filter(campaign=campaign)[:RECENT],
+        *counted.filter(task__site=reading.task.site_id)[:RECENT_AT_SITE],
+    }
+    columns = ("pk", "task", "task__site", "form", "answers")
+    recent = list(Reading.objects.filter(pk__in=ids).values_list(*columns))
+    for question in questions_of(campaign):
+        if question.field["type"] not in MEASURED or reading.form_id not in question.forms:
+            continue
+        to_number = TYPES[question.field["type"]].to_logic
+        found = [
+            (pk, entry.prefix + question.key, (to_number(answer), task, site, 0))
+            for pk, task, site, form, answers in recent
+            if form in question.forms
+            for entry in entries_of(answers, question.repeats)
+            if (answer := entry.answers.get(question.key)) is not None
+        ]
+        values, *groupings = np.array([row for *_, row in found], float).reshape(-1, 4).T
+        scores, usual, among = score(values, groupings)
+        for row in np.flatnonzero(scores > LIMIT):
+            if found[row][0] == reading.pk:
+                yield Flag(found[row][1], float(usual[row]), GROUPS[among[row]])
 
 
 def _numbers(readings: QuerySet[Reading], question: FormQuestion) -> Arrays:

@@ -45,6 +45,9 @@ from crowdveil.campaigns.offers.states import (
 from crowdveil.campaigns.outlets import Event, announce_readings
 from crowdveil.campaigns.quota import count_reading, counted_bytes, require_room
 from crowdveil.campaigns.readings.answers import Circumstances, checked_answers
+from crowdveil.campaigns.readings.evidence.checks import Evidence, raise_flags
+from crowdveil.campaigns.readings.evidence.photo_hashes import appearance_of
+from crowdveil.campaigns.readings.evidence.seen_photos import hash_columns
 from crowdveil.campaigns.readings.photos import reencode
 from crowdveil.campaigns.readings.review import approve_readings
 from crowdveil.core.db.sql import Select
@@ -78,6 +81,7 @@ def submit_reading(
     form_seconds: float | None = None,
     publishable: bool = False,
     circumstances: Circumstances | None = None,
+    site_code: str = "",
 ) -> tuple[Reading, bool]:
     """Stores a reading that fits its form, and returns it with whether this call stored it.
 
@@ -91,7 +95,8 @@ def submit_reading(
         return _offer_for(worker, offer_id or 0)
 
     subject = [task_id, mode] if task_id else offer_id
-    digest = _digest(subject, form_version, answers, photos, taken_at, form_seconds)
+    claims = [taken_at, form_seconds, *([site_code] if site_code else [])]
+    digest = _digest(subject, form_version, answers, photos, *claims)
     if photos and (stored := _stored(worker, reading_id, offer_id, digest)):
         return stored, False
     try:
@@ -115,11 +120,13 @@ def submit_reading(
             form_seconds=form_seconds,
             publishable=publishable,
         )
+        evidence = Evidence(site_code, (circumstances or {}).get("site"))
         if photos or counted_bytes(reading.answers):
-            _store_bulky(worker, find_offer, reading, photos, taken_at, digest)
+            _store_bulky(worker, find_offer, reading, photos, evidence, taken_at, digest)
         else:
             with _turn(worker, find_offer) as (campaign, offer):
                 _store(campaign, reading, offer, taken_at, digest)
+                _judge(campaign, reading, evidence)
     except REFUSALS:
         if stored := _stored(worker, reading_id, offer_id, digest):
             return stored, False
@@ -132,6 +139,7 @@ def _store_bulky(
     find_offer: FindOffer,
     reading: Reading,
     photos: dict[str, bytes],
+    evidence: Evidence,
     taken_at: datetime | None,
     digest: str,
 ) -> None:
@@ -143,23 +151,29 @@ def _store_bulky(
     _require_wanted(find_offer(worker.campaign), worker.campaign.now())
     require_room(worker.campaign)
     images = reencode(photos)
-    with _written(reading, images) as files, _turn(worker, find_offer) as (campaign, offer):
+    evidence.photos = {path: appearance_of(jpeg) for path, jpeg in images.items()}
+    files = [
+        Photo(reading=reading, field=path, **hash_columns(worker.campaign_id, appearance.hash))
+        for path, appearance in evidence.photos.items()
+    ]
+    with _written(files, images), _turn(worker, find_offer) as (campaign, offer):
         _store(campaign, reading, offer, taken_at, digest)
-        Photo.objects.bulk_create(files)
+        # Counting makes other photos wait, so the second of two copies always sees the first.
         count_reading(campaign, counted_bytes(reading.answers) + sum(map(len, images.values())))
+        _judge(campaign, reading, evidence)
+        Photo.objects.bulk_create(files)
 
 
 @contextmanager
-def _written(reading: Reading, images: dict[str, bytes]) -> Iterator[list[Photo]]:
+def _written(files: list[Photo], images: dict[str, bytes]) -> Iterator[None]:
     """Writes a reading's photos to storage.
 
     Any failure removes the files, but for a commit that did not answer: it may have worked.
     """
-    files = [Photo(reading=reading, field=key) for key in images]
     try:
         for photo in files:
             photo.file.save("photo.jpg", ContentFile(images[photo.field]), save=False)
-        yield files
+        yield
     except Exception as error:
         for photo in files:
             if photo.pk is None or isinstance(error, REFUSALS) or out_of_space(error):
@@ -183,10 +197,10 @@ def _turn(worker: Worker, find_offer: FindOffer) -> Iterator[tuple[Campaign, Off
 
 
 def _digest(
-    subject: Any, form_version: int, answers: Any, photos: dict[str, bytes], *timing: Any
+    subject: Any, form_version: int, answers: Any, photos: dict[str, bytes], *claims: Any
 ) -> str:
     hashes = {key: hashlib.sha256(data).hexdigest() for key, data in photos.items()}
-    content = [subject, form_version, answers, hashes, timing]
+    content = [subject, form_version, answers, hashes, claims]
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
@@ -273,7 +287,16 @@ def _store(
     if offer.ended_at and outing_full(offer.worker):  # it took the room of offers made meanwhile
         unanswered = offer.worker.offers.filter(WITHDRAWABLE)
         give_back(campaign, unanswered, OfferState.CANCELLED, Cause.ROUTE_CHANGED)
-    if campaign.auto_approve and (reading.state == Reading.State.SUBMITTED or reading.reserved):
+
+
+def _judge(campaign: Campaign, reading: Reading, evidence: Evidence) -> None:
+    """Flags a stored reading, or else approves it if the campaign does that automatically.
+
+    Nothing else approves without a person. A task that a reviewer sent back is theirs to see again.
+    """
+    raise_flags(campaign, reading, evidence)
+    due = campaign.auto_approve and (reading.state == Reading.State.SUBMITTED or reading.reserved)
+    if due and not reading.flags and not reading.task.readings.filter(sent_back=True).exists():
         approve_readings(campaign=campaign, readings=Reading.objects.filter(pk=reading.pk))
         reading.refresh_from_db()
 

@@ -70,6 +70,6 @@ def revoke(codes: QuerySet[JoinCode]) -> int:
     return codes.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
-def qr_code(link: str) -> str:
-    """Draws a link's QR code as an SVG image, in a data address."""
-    return segno.make(link, error="m").svg_data_uri(border=4, light="#fff", omitsize=True)
+def qr_code(text: str) -> str:
+    """Draws a QR code as an SVG image, in a data address. Phones cannot read the Micro kind."""
+    return segno.make_qr(text, error="m").svg_data_uri(border=4, light="#fff", omitsize=True)

@@ -16,7 +16,7 @@ from crowdveil.campaigns.offers.self_starting import (
 )
 from crowdveil.campaigns.workers import shifts
 
-SITE_FIELDS = ("id", "name", "key", "instructions", "attributes", "lat", "lon")
+SITE_FIELDS = ("id", "name", "key", "instructions", "attributes", "lat", "lon", "code")
 TASK_FIELDS = ("id", "opens_at", "closes_at", "duration_s", "reward", "skills")
 
 
@@ -34,11 +34,12 @@ def open_sites(campaign: Campaign) -> list[dict[str, Any]]:
     for row in tasks.values_list(*TASK_FIELDS, *(f"site__{name}" for name in SITE_FIELDS)):
         task = dict(zip(TASK_FIELDS, row, strict=False))
         task["reward"] = task["reward"] if campaign.paid else ZERO
-        site_id, name, key, instructions, attributes, lat, lon = row[len(TASK_FIELDS) :]
+        site_id, name, key, instructions, attributes, lat, lon, code = row[len(TASK_FIELDS) :]
         if site_id not in sites:
             place = {"name": name or key, "instructions": instructions, "lat": lat, "lon": lon}
             shown = Site(attributes=attributes).shown_attributes(campaign) if attributes else {}
             sites[site_id] = {"id": site_id, **place, "attributes": shown, "tasks": []}
+            sites[site_id]["asks_code"] = campaign.ask_site_codes and bool(code)
         sites[site_id]["tasks"].append(task)
     return list(sites.values())
 

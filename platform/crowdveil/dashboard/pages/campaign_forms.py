@@ -42,7 +42,20 @@ WORDING = {
     ),
     "auto_approve": (
         "Approve readings automatically",
-        "Rewards are then owed at once, and stay owed if you reject a reading later.",
+        "Rewards are then owed at once, and stay owed if you reject a reading later. "
+        "A flagged reading still waits for a reviewer.",
+    ),
+    "least_form_seconds": (
+        "Least seconds to fill in the form",
+        "A faster reading is flagged. Empty means 1.5 for each answer and 4 for each photo.",
+    ),
+    "check_photos": (
+        "Flag photos that are dark, blank or seen before",
+        "Turn it off if yours are meant to be, as of the night sky or from a fixed stand.",
+    ),
+    "ask_site_codes": (
+        "Ask workers for site codes",
+        "Only at sites that have one. Make them under Site codes, and put the signs up first.",
     ),
     "shown_attributes": (
         "Attributes",

@@ -12,10 +12,11 @@ from crowdveil.accounts.roles import Role
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.readings.outliers import flags_of
 from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
-from crowdveil.campaigns.selection import select_readings
+from crowdveil.campaigns.selection import select_readings, unless_flagged
 from crowdveil.campaigns.workers.blocking import block_author
 from crowdveil.dashboard.access import campaign_page, paginate
 from crowdveil.dashboard.bulk import bulk_context, chosen_rows
+from crowdveil.dashboard.flag_filter import flag_filter
 from crowdveil.dashboard.forms import chosen_ids, reporting
 from crowdveil.results.downloads import photo_response
 from crowdveil.results.shown import shown_answers
@@ -34,10 +35,11 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     if not where.keys() & {"site", "task"}:
         where.setdefault("state", Reading.State.SUBMITTED)
     matching: QuerySet[Reading] = campaign.readings.none()
-    in_any_state = matching
+    in_any_state = flagged_or_not = matching
     with reporting(request):
         matching = select_readings(campaign, where)
         in_any_state = select_readings(campaign, where | {"state": ""})
+        flagged_or_not = select_readings(campaign, where | {"flagged": "", "flag": ""})
     if request.method == "POST":
         with reporting(request):
             _act(request, campaign, matching)
@@ -52,7 +54,7 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "where": where,
         "tabs": [(state, title, counts.get(state, 0)) for state, title in TABS.items()],
         "any": bool(counts) or campaign.readings.exists(),
-        "flagged": campaign.readings.filter(pk__in=flags, state=where.get("state")).count(),
+        **flag_filter(campaign, flagged_or_not),
         "outlying": flags,
         "rows": [(reading, shown_answers(reading, flags.get(reading.pk, []))) for reading in page],
         **bulk_context(matching, page),
@@ -72,6 +74,9 @@ def _act(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading]) 
     own = chosen_ids(request, verdict)
     one_row = nullcontext(matching.filter(pk__in=own))
     with one_row if own else chosen_rows(request, campaign, matching) as readings:
+        skipped = 0
+        if verdict == "approve" and not own and request.POST.keys() & {"whole_page", "all_up_to"}:
+            readings, skipped = unless_flagged(campaign, readings, request.GET)
         wanted = readings.exclude(state=Reading.State.APPROVED).count()
         count = pass_verdict(
             by=request.membership,  # type: ignore[attr-defined]
@@ -83,6 +88,9 @@ def _act(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading]) 
     messages.add_message(
         request, level, f"{count:,} reading{pluralize(count)} {VERDICTS[verdict]}."
     )
+    if skipped:
+        left = f"{skipped:,} flagged {pluralize(skipped, 'was,were')} left out."
+        messages.warning(request, f"{left} Approve those singly, or show only the flagged first.")
     if verdict == "approve" and wanted > count:
         cause = "no slot is free, as another worker has taken it or the task is cancelled"
         messages.warning(request, f"{wanted - count:,} could not be approved: {cause}.")

@@ -13,7 +13,7 @@ from crowdveil.campaigns.workers import join_codes
 from crowdveil.core.http.links import public_link, trouble_for_phones
 from crowdveil.dashboard.access import campaign_page, paginate
 from crowdveil.dashboard.forms import chosen_ids, posted, reporting
-from crowdveil.dashboard.printed_words import PRINTED_WORDS
+from crowdveil.dashboard.printed_words import printed_wording
 from crowdveil.dashboard.stale import unchanged
 from crowdveil.forms.wording import version_in
 
@@ -97,13 +97,5 @@ def invitation_cards(request: HttpRequest, campaign: Campaign) -> HttpResponse:
 
 
 def _on_paper(request: HttpRequest) -> dict[str, Any]:
-    language = request.GET.get("language", "")
-    if language not in PRINTED_WORDS:
-        language = "en"
-    wording = {"language": language, "languages": PRINTED_WORDS, "words": PRINTED_WORDS[language]}
-    return wording | _app_address(request)
-
-
-def _app_address(request: HttpRequest) -> dict[str, str]:
     app = public_link(request, "/app/")
-    return {"app": app, "trouble": trouble_for_phones(app)}
+    return printed_wording(request) | {"app": app, "trouble": trouble_for_phones(app)}

@@ -19,6 +19,7 @@ from django.utils.timezone import localtime
 from crowdveil.accounts.roles import Role
 from crowdveil.campaigns.access import allows
 from crowdveil.campaigns.models import Campaign, CampaignMap, Reading, Task
+from crowdveil.campaigns.readings.evidence.flags import stored_flags
 from crowdveil.core.currencies import written
 from crowdveil.core.tokens import fingerprint
 from crowdveil.dashboard.menu import sections_for
@@ -121,6 +122,7 @@ def chart(config: dict[str, Any], label: str) -> str:
 
 
 register.filter(first_version)
+register.filter(stored_flags)
 
 
 @register.filter

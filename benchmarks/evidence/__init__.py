@@ -1,0 +1,1 @@
+"""How often the photo check is wrong, and how long it takes in a large campaign."""
