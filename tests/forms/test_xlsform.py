@@ -180,6 +180,90 @@ def test_xlsforms_idioms_work():
     assert outcome["faults"] == {"town": "filtered"}
 
 
+def values_of(survey, answers, **sheets):
+    form = read_form(xlsform(survey=survey, choices=CHOICES, **sheets), skip_unsupported=True)
+    outcome = on_the_server(form.fields, answers)
+    assert outcome["faults"] == {}
+    return outcome["values"]
+
+
+def test_a_triggered_question_waits_for_its_trigger_and_can_be_changed():
+    survey = """
+        type | name | label | calculation | trigger | default
+        integer | age | Age
+        integer | onset | Age at onset | ${age} | ${age} | 1
+        text | why | Why | '' | ${age}
+        dateTime | stamp | | now() | ${age}
+    """
+    assert values_of(survey, {}) == {"onset": 1}
+    changed = {"age": 9, "onset": 4, "why": "Flu"}
+    assert values_of(survey, changed) == changed | {"stamp": "2027-03-31T14:30:05"}
+
+
+def test_a_calculation_has_its_rows_type_and_may_leave_the_worker_a_say():
+    survey = """
+        type | name | label | calculation | required
+        date | due | | today() + 1
+        integer | half | | 7 div 2
+        integer | eggs | Eggs | if(${half} = 0, 0, .) | yes
+    """
+    assert values_of(survey, {"eggs": 6}) == {"due": "2027-04-01", "half": 3, "eggs": 6}
+
+
+@pytest.mark.parametrize("default", ["+49 30 1234", "(030) 1234", "none (so far)", "N/A", "it's"])
+def test_a_default_that_is_no_expression_stays_text(default):
+    survey = f"type | name | label | default\ntext | a | A | {default}\nhidden | b | | {default}"
+    assert values_of(survey, {}) == {"a": default, "b": default}
+
+
+def test_tables_older_types_and_falling_scales_are_read():
+    survey = """
+        type | name | label | kobo--score-choices | kobo--matrix_list | constraint | parameters
+        begin_score | rating | Rate | yn
+        score__row | clean | Clean
+        end_score
+        begin_kobomatrix | cars | Cars | | yn
+        integer | seen | Seen
+        integer | red | Red | | | . <= ${seen}
+        end_kobomatrix
+        begin loop over yn | each | Each
+        percentage | share | Share of %(label)s
+        end loop
+        range | down | Down | | | | start=10 end=1 step=-2
+    """
+    answers = {"clean": "1", "cars_1_seen": 1, "cars_0_seen": 5, "cars_0_red": 4, "down": 10}
+    assert values_of(survey, answers | {"each_0_share": 50}).items() > answers.items()
+    fields = read_form(xlsform(survey=survey, choices=CHOICES)).fields
+    assert fields[2]["fields"][1]["fields"][0]["label"] == "Share of No"
+
+
+def test_paths_follow_a_name_that_two_groups_use():
+    survey = """
+        type | name | label | calculation
+        begin_group | a | A
+        integer | n | N
+        end_group
+        begin_group | b | B
+        integer | n | N
+        calculate | near | | ../n
+        end_group
+        calculate | far | | /data/a/n * 10 + /data/b/n
+    """
+    assert values_of(survey, {"n": 1, "b_n": 2}) == {"n": 1, "b_n": 2, "near": 2, "far": 12}
+
+
+def test_guidance_locks_and_settings_are_kept_or_noted():
+    survey = """
+        type | name | label | hint | guidance_hint | read_only | relevant
+        begin_group | g | G | | | yes
+        text | a | A | Short | Long | | ../typo = 1
+        end_group
+    """
+    form = read_form(xlsform(survey=survey, settings="public_key | instance_name\nabc | ${a}"))
+    assert form.fields[0]["fields"][0].items() >= {"help": "Short\nLong", "read_only": True}.items()
+    assert [note.key for note in form.notes] == ["instanceName", "public_key", "a"]
+
+
 @pytest.mark.skipif(not PUBLIC, reason="the public XLSForms are not beside the checkout")
 @pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.name)
 def test_every_row_of_a_public_form_is_imported_or_accounted_for(path):

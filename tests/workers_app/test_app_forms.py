@@ -163,6 +163,21 @@ def test_logic_reads_the_sites_attributes_as_the_server_does(volunteer, campaign
     assert stored_reading(volunteer).answers == {"drive": True}
 
 
+def test_a_change_starts_the_fields_that_it_resets_afresh(volunteer, campaign, code):
+    age = {"key": "age", "type": "integer", "label": "Age"}
+    onset = {"type": "integer", "label": "Onset", "default_from": "${age}", "reset_by": "${age}"}
+    people = {"type": "repeat", "label": "People", "repeat_count": "2", "fields": [age, onset]}
+    open_form(volunteer, campaign, code, [people])
+    ages, onsets = map(volunteer.page.get_by_label, ("Age", "Onset"))
+    for entry in (0, 1):
+        ages.nth(entry).fill("9")
+        onsets.nth(entry).fill("4")
+    ages.last.fill("12")
+    expect(onsets.last).to_have_value("12")
+    entries = [{"age": 9, "onset": 4}, {"age": 12, "onset": 12}]
+    assert stored_reading(volunteer).answers == {"people": entries}
+
+
 def test_a_reading_outlives_changes_to_its_site_clock_and_form(volunteer, campaign, code):
     campaign.shown_attributes = ["kind"]
     campaign.save()

@@ -1,16 +1,17 @@
 """Turns a stored form into one that can be filled in, here and on a phone.
 
-Each field with expressions gains `logic`: their trees, under the same names. Two marks may stand
+Each field with expressions gains `logic`: their trees, under the same names. Three marks may stand
 beside them. With `kept`, the field's first value stays, as once() asks. With `drawn`, the value
-comes from random() or uuid(), so the server takes the phone's word for it.
+comes from random() or uuid(), so the server takes the phone's word for it. With `growing`, a
+repeat's count reads its own entries, to add one for as long as a condition holds.
 """
 
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.choices import Choice, spelled_out
+from crowdveil.forms.logic.entries import Entries
 from crowdveil.forms.logic.errors import ExpressionError, UnsupportedError
 from crowdveil.forms.logic.functions import FUNCTIONS
 from crowdveil.forms.logic.syntax import Tree, operations, parse
@@ -19,7 +20,7 @@ from crowdveil.forms.structure import Placed, walk
 from crowdveil.forms.types import TYPES
 
 SHAPING = ("relevant", "calculation", "default_from", "repeat_count")  # others can depend on these
-RULES = (*SHAPING, "required_if", "constraint", "choice_filter", "choices_from")
+RULES = (*SHAPING, "required_if", "constraint", "choice_filter", "choices_from", "reset_by")
 DRAWING = {"random", "uuid"}
 
 
@@ -52,11 +53,14 @@ def compile_form(fields: list[Field]) -> Form:
                     field.setdefault("logic", {})[rule] = _compile(form, rule, field[rule])
             except ExpressionError as error:
                 errors[f"{address}.{rule}"] = str(error)
-    if errors := errors or _circles(placed):
+    if errors:
         raise Problem(Code.INVALID, errors=errors)
     for field, _, _ in placed:
-        _mark(field.get("logic", {}))
+        _mark(field, form)
+    if errors := _circles(placed):
+        raise Problem(Code.INVALID, errors=errors)
     _find_numbers(form)
+    _settle_entries(form)
     return form
 
 
@@ -104,7 +108,8 @@ def _circles(placed: list[Placed]) -> dict[str, str]:
     needs = {}
     for key, one in by_key.items():
         needs[key] = {outer["key"] for outer in one.within[-1:]}
-        for tree in map(one.field.get("logic", {}).get, SHAPING):
+        logic = one.field.get("logic", {})
+        for tree in map(logic.get, ["relevant"] if "growing" in logic else SHAPING):
             # These can read another entry of the same repeat, as a running total does.
             across = _uses(tree, {"indexed-repeat", "filter"})
             for other in keys_read(tree) & by_key.keys() - {key}:
@@ -119,23 +124,47 @@ def _circles(placed: list[Placed]) -> dict[str, str]:
     return {}
 
 
-def _mark(logic: dict[str, Any]) -> None:
+def _mark(field: Field, form: Form) -> None:
+    logic = field.get("logic", {})
     calculation, default = logic.get("calculation"), logic.get("default_from")
     if _uses(calculation, DRAWING):
         logic["drawn"] = True
-    if _reads_itself(calculation) or _uses(default, {"now", "once", *DRAWING}):
+    if reads_itself(calculation, field["key"]) or _uses(default, {"now", "once", *DRAWING}):
         logic["kept"] = True
+    if field["key"] in _sources(logic.get("repeat_count"), form):
+        logic["growing"] = True
 
 
-def _reads_itself(tree: Tree) -> bool:
+def _sources(tree: Tree, form: Form) -> set[str]:
+    """Finds the questions that an expression reads, directly or through calculations."""
+    found, waiting = set[str](), keys_read(tree)
+    while waiting:
+        found.add(key := waiting.pop())
+        waiting |= keys_read(form.by_key.get(key, {}).get("logic", {}).get("calculation")) - found
+    return found
+
+
+def reads_itself(tree: Tree, key: str) -> bool:
     match tree:
         case ["once", _] | ["."] | ["current"]:
             return True
-        case [("parent" | "child" | "filter"), *_]:
+        case ["ref", other]:
+            return other == key
+        case [("parent" | "child" | "filter" | "indexed-repeat"), *_]:
             return False
-        case ["regex", text, _]:
-            return _reads_itself(text)
-    return isinstance(tree, list) and any(map(_reads_itself, tree[1:]))
+        case [("regex" | "jr:choice-name"), text, _]:
+            return reads_itself(text, key)
+    return isinstance(tree, list) and any(reads_itself(part, key) for part in tree[1:])
+
+
+def _settle_entries(form: Form) -> None:
+    repeats = {key for key, field in form.by_key.items() if field["type"] == "repeat"}
+    for key, field in form.by_key.items() if repeats else []:
+        logic, entries = field.get("logic", {}), Entries(form.paths, repeats, key)
+        for rule in logic.keys() & set(RULES):
+            logic[rule] = entries.in_predicates(logic[rule])
+        if "choices_from" in logic:
+            logic["choices_from"] = entries.across(logic["choices_from"])
 
 
 def _find_numbers(form: Form) -> None:

@@ -21,6 +21,7 @@ from crowdveil.forms.logic.values import (
     to_boolean,
     to_integer,
     to_text,
+    words,
 )
 from crowdveil.forms.parts import Fault, Field
 from crowdveil.forms.structure import opened, walk
@@ -91,13 +92,18 @@ class Filling:
         def labels(key: str) -> dict[str, str]:
             return {one["name"]: one["label"] for one in reversed(choices_of(form.by_key[key]))}
 
+        def label(key: str, answer: str) -> str:
+            if "choices_from" in form.by_key[key]:
+                return answer
+            several = form.by_key[key]["type"] == "multiple_choice"
+            names = words(answer) if several else [answer]
+            return ", ".join(filter(None, map(labels(key).get, names)))
+
         self.form, self.changed = form, False
         root = Node()
         root.children = _slots(form.fields, root, "")
         rows = cache(lambda name: list(map(_row, form.lists[name])))
-        self.run = Run(
-            root, form.paths, rows, lambda key, name: labels(key).get(name, ""), now, site
-        )
+        self.run = Run(root, form.paths, rows, label, now, site)
 
     def outcome(self, answers: Mapping[str, Any]) -> Outcome:
         run = self.run
@@ -162,6 +168,8 @@ class Filling:
         if not isinstance(given, list) or not all(isinstance(entry, dict) for entry in given):
             given, repeat.fault = [], Fault("Give a list of entries, each an object of answers.")
         count = max(0, to_integer(self.rule(repeat, "repeat_count", float(len(given)))))
+        if self.run.passes == 1 and "growing" in repeat.question.get("logic", {}):
+            count = max(count, len(given))  # or each entry would take a pass
         if count > limits.MAX_ENTRIES:
             count = limits.MAX_ENTRIES
             repeat.fault = Fault(f"A repeat has at most {count} entries.", code="entries")

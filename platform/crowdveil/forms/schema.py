@@ -195,7 +195,7 @@ def _parts_of(type_name: str) -> dict[str, Callable[[Any], Any]]:
     elif kind.holds:
         checks |= {"constraint": _expression, "constraint_message": parts.text}
     if kind.from_logic:
-        checks["calculation"] = _expression
+        checks |= {"calculation": _expression, "reset_by": _expression}
     if kind.from_logic and type_name != "calculation":
         checks |= {"default": lambda value: value, "default_from": _expression}
         checks["read_only"] = parts.flag

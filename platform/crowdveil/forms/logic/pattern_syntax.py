@@ -120,7 +120,9 @@ class PatternParser:
         while not ((ranges or categories) and self.take(r"\]")):
             if self.at == len(self.source):
                 raise self.mistake("a [ that is never closed")
-            more, named = self.member()
+            if self.take("&&"):
+                raise UnsupportedError("A pattern cannot use && in a class.")
+            more, named = self.inner_class() or self.member()
             if len(more) == 1 and more[0][0] == more[0][1] and self.take(r"-(?=[^\]])(?!\\[dws])"):
                 last = self.member()[0]
                 if len(last) != 1 or last[0][0] < more[0][0]:
@@ -129,6 +131,15 @@ class PatternParser:
             ranges += more
             categories += named
         return self.character_set(negated, ranges, categories)
+
+    def inner_class(self) -> tuple[Ranges, list[str]] | None:
+        """Reads a class inside another, as in [[:alpha:] ] or [[a-z][0-9]], like ODK Collect."""
+        if found := self.take(rf"\[:({'|'.join(NAMED_CLASSES).lower()}):\]"):
+            return NAMED_CLASSES[found[1].title()], []
+        if self.take(r"\[(?=[^\[\]^][^\[\]]*\].*\])"):
+            _, _, ranges, categories = self.bracket(negated=False)
+            return ranges, categories
+        return None
 
     def member(self) -> tuple[Ranges, list[str]]:
         """Reads one character, or one class such as \\d."""

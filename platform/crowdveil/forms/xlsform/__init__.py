@@ -44,7 +44,7 @@ def read_xlsform(data: bytes, *, skip_unsupported: bool = False) -> Imported:
 
     converter = Converter(read_survey(data))
     fields = converter.convert()
-    left_out, notes = (sorted(some) for some in (converter.left_out, converter.notes))
+    left_out, notes = sorted(converter.ledger.left_out), sorted(converter.ledger.notes)
     if not skip_unsupported and (refused := [one for one in left_out + notes if one.unsupported]):
         raise UnsupportedFormError(sorted(refused))
     try:
@@ -55,7 +55,7 @@ def read_xlsform(data: bytes, *, skip_unsupported: bool = False) -> Imported:
         for address, cause in problem.errors.items():
             holder, _, part = (address, "", "") if address in keys else address.rpartition(".")
             key = keys.get(holder)
-            where = f"row {converter.rows[key]}" if key else "form"
+            where = f"row {converter.ledger.rows[key]}" if key else "form"
             errors[where] = f"{key}, {part}: {cause}" if key and part else cause
         raise Problem(
             Code.INVALID, _listing("The form has mistakes", errors), errors=errors

@@ -1,5 +1,6 @@
 """What an XLSForm can ask for and a form here cannot, and why."""
 
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -11,6 +12,29 @@ class Omission(NamedTuple):
 
     def entry(self) -> dict[str, Any]:
         return {"key": self.key, "row": self.row or None, "why": self.why}
+
+
+class LeftOut(Exception):  # noqa: N818
+    def __init__(self, why: str, unsupported: bool = True) -> None:
+        self.why, self.unsupported = why, unsupported
+
+
+@dataclass
+class Ledger:
+    """The account of one import."""
+
+    rows: dict[str, int] = field(default_factory=dict)  # by key, of what is left out too
+    left_out: list[Omission] = field(default_factory=list)  # whole questions
+    notes: set[Omission] = field(default_factory=set)  # what changed in the others
+
+    def note(self, key: str, why: str, unsupported: bool = False) -> None:
+        self.notes.add(Omission(self.rows.get(key, 0), key, why, unsupported))
+
+    def leave_out(self, key: str, cause: LeftOut) -> None:
+        self.left_out.append(Omission(self.rows[key], key, cause.why, cause.unsupported))
+
+    def gone(self) -> set[str]:
+        return {omission.key for omission in self.left_out}
 
 
 POSITION = "A worker's position is never collected. Each reading has its site's position."
@@ -30,6 +54,11 @@ UNSUPPORTED_TYPES = {
     **dict.fromkeys(("audio", "background-audio"), "Audio cannot be recorded."),
     "video": "Video cannot be recorded.",
     "file": "Files cannot be attached.",
-    "rank": "Choices cannot be ranked.",
+    **dict.fromkeys(("rank", "rank__level"), "Choices cannot be ranked."),
     **dict.fromkeys(("xml-external", "csv-external"), OUTSIDE_FILE),
+}
+UNUSED_SETTINGS = {
+    "public_key": "Readings are not encrypted with it. The campaign's team can read them.",
+    "submission_url": "Readings go to this server. A webhook can pass them on.",
+    "instanceName": "Readings are known by their site and time, and get no name.",
 }

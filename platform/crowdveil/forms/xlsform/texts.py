@@ -1,10 +1,11 @@
 """An XLSForm's labels, hints and choices, in each of its languages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from crowdveil.forms.choices import Choice
+from crowdveil.forms.parts import Field
 
 UNNAMED = "default"  # pyxform's language for a column that names none
 NOT_ATTRIBUTES = ("name", "label", "media", "list name", "list_name", "__row")
@@ -60,6 +61,25 @@ class Texts:
             if isinstance(value, str) and name not in NOT_ATTRIBUTES
         }
         return choice | ({"attributes": attributes} if attributes else {})
+
+
+def hint_of(element: dict[str, Any]) -> dict[str, str]:
+    """Returns the hint by language, with any guidance below it."""
+    hint, guidance = (by_language(element.get(column)) for column in ("hint", "guidance_hint"))
+
+    def lines(language: str) -> list[str]:
+        return [one.get(language) or one.get(UNNAMED, "") for one in (hint, guidance)]
+
+    return {language: "\n".join(lines(language)).strip() for language in hint | guidance}
+
+
+def rewrite_texts(
+    field: Field, pattern: re.Pattern[str], change: Callable[[re.Match[str]], str]
+) -> None:
+    for texts in (field, *field.get("translations", {}).values()):
+        for part in ("label", "help", "constraint_message", "required_message"):
+            if part in texts:
+                texts[part] = pattern.sub(change, texts[part])
 
 
 def media_of(element: dict[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from crowdveil.core.confined import ExhaustedError, call_confined
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms import limits
 from crowdveil.forms.sheets import Row, read_sheets
+from crowdveil.forms.xlsform.tables import as_groups
 
 MAX_MEMORY, MAX_SECONDS = 500_000_000, 10  # to read the cells
 ROW = "sheet_row"  # pyxform passes on a column that it does not know
@@ -29,6 +30,7 @@ def read_survey(data: bytes) -> dict[str, Any]:
     for name in SUPPORTED_SHEET_NAMES & sheets.keys():
         header, book[name] = _table(name, sheets[name])
         book[f"{name}_header"] = [dict.fromkeys(header)] if header else []
+    as_groups(book.get("survey", []))
     external = [dict(row) for row in book.get("external_choices", [])]
     try:
         survey = workbook_to_json(get_xlsform(book))

@@ -10,6 +10,7 @@ import { TYPES } from "./types.js";
 const MOST_ROUNDS = 20; // of clearing choices, each of which may filter the next list
 
 const questionsIn = remembered(opened);
+const hasResets = remembered((fields) => walk(fields).some((field) => field.reset_by));
 const looksUpLabels = remembered((fields) => walk(fields).some(({ calculation = "" }) => /jr:choice-name|jr:itext|\/label/.test(calculation)));
 
 function parsed(fields, entered) {
@@ -44,6 +45,15 @@ export class Entering {
       if (slot.question.logic?.kept && isNew) this.set(slot.path, slot.answer);
     }
     return this.filling;
+  }
+
+  /** Takes the worker's own change, which may start other fields afresh. */
+  enter(path, value) {
+    this.set(path, value);
+    for (const slot of hasResets(this.fields) ? this.filling.resetBy(path) : []) {
+      this.set(slot.path, undefined);
+      delete this.state.draws[`/${slot.path}`];
+    }
   }
 
   keepOffered(slot) {

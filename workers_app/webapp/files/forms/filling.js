@@ -4,7 +4,7 @@
 
 import { Run, Scope } from "./logic/evaluation.js";
 import { MAX_ENTRIES, MAX_PASSES } from "./logic/limits.js";
-import { members, Node, scalar, toBoolean, toInteger, toText } from "./logic/values.js";
+import { members, Node, scalar, toBoolean, toInteger, toText, words } from "./logic/values.js";
 import { choicesByName, choicesOf, indexOf, own, remembered } from "./structure.js";
 import { INVALID, TYPES } from "./types.js";
 
@@ -70,9 +70,11 @@ export class Filling {
     const { byKey, paths, lists } = indexOf(fields);
     const rowOf = labelOf ? (choice) => row(choice, labelOf(choice)) : plainRow;
     const rowsOf = remembered((choices) => choices.map(rowOf));
-    const choiceLabel = (key, name) => {
-      const choice = choicesByName(byKey.get(key)).get(name);
-      return choice ? (labelOf?.(choice) ?? choice.label) : "";
+    const choiceLabel = (key, answer) => {
+      const question = byKey.get(key);
+      if (question.choices_from) return answer;
+      const names = question.type === "multiple_choice" ? words(answer) : [answer];
+      return names.flatMap((name) => choicesByName(question).get(name) ?? []).map((choice) => labelOf?.(choice) ?? choice.label).join(", ");
     };
     const draw = (slot) => ((draws[`/${slot.path}`] ??= [])[slot.drawn++] ??= Math.random());
     this.root = new Node();
@@ -127,7 +129,8 @@ export class Filling {
   }
 
   visitEntries(repeat, given) {
-    const wanted = Math.max(0, toInteger(this.rule(repeat, "repeat_count", given.length)));
+    const least = this.run.passes === 1 && repeat.question.logic?.growing ? given.length : 0; // or each entry would take a pass
+    const wanted = Math.max(least, toInteger(this.rule(repeat, "repeat_count", given.length)));
     const count = Math.min(wanted, MAX_ENTRIES);
     if (wanted > count) repeat.fault = "entries";
     repeat.entries = repeat.entries.slice(0, count);
@@ -186,6 +189,16 @@ export class Filling {
     const inputs = last.trees && JSON.stringify(last.trees.map((tree) => members(new Scope(this.run, slot).evaluate(tree))));
     if (!inputs || inputs !== last.inputs) Object.assign(last, { inputs, choices: choices.filter(passes) });
     return last.choices;
+  }
+
+  /** The slots, shown or not, that start afresh when the answer at a path is changed. */
+  resetBy(path, parent = this.root) {
+    return [...parent.children.values()].flatMap((slot) => {
+      if (slot.entries || slot.children.size > 0) return (slot.entries ?? [slot]).flatMap((inner) => this.resetBy(path, inner));
+      this.run.steps = 0;
+      const sources = this.rule(slot, "reset_by");
+      return slot.path !== path && Array.isArray(sources) && sources.some((source) => source.path === path) ? [slot] : [];
+    });
   }
 
   /** The nodes that ${key} means in a text of this slot's, or undefined if there is no such key. */

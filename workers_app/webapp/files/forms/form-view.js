@@ -83,7 +83,7 @@ export class FormView {
   }
 
   enter(path, value) {
-    this.entering.set(path, value);
+    this.entering.enter(path, value);
     const slot = this.slots.get(path);
     // A choice is complete with one tap, but half a typed number is not yet a mistake.
     if (slot?.question.choices) this.revealed.add(path);

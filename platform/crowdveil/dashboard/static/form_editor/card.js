@@ -9,7 +9,7 @@ import { calculationEditor, defaultEditor, repeatCountEditor } from "./sources.j
 const AGGREGATES = [["median", "Median"], ["mean", "Mean"], ["energy_mean", "Energy mean"]];
 const APPEARANCES = [["", "Several lines"], ["line", "One line"], ["digits", "Digits"]];
 const NUMBERS = { min: "Lowest allowed", max: "Highest allowed", step: "Step", seconds: "Seconds to measure" };
-const LOGIC = ["relevant", "required_if", "constraint", "default", "default_from", "read_only"];
+const LOGIC = ["relevant", "required_if", "constraint", "default", "default_from", "read_only", "reset_by"];
 
 /** `context` has the draft, `attributes`, `pictures`, `changed()`, `redraw()` and `problem(part)`. */
 export function card(context, field) {
@@ -69,6 +69,7 @@ export function card(context, field) {
       isAnswered && conditionEditor(context, field, "required_if", "Must be answered if"),
       isAnswered && has("constraint") && [conditionEditor(context, field, "constraint", "Accept only if"), text("constraint_message", "Otherwise say")],
       has("default") && !isCalculated && [defaultEditor(context, field), tick("The worker cannot change it", field.read_only, set("read_only"))],
+      field.reset_by && part("reset_by", "Starts afresh with each change to", input(field.reset_by, set("reset_by"), { className: "expression", dir: "ltr" })),
     )),
     h("details", h("summary", "More"), h("div.fields", more(context, field, part), isAnswered && text("required_message", "If it is left blank, say"))),
     problem(""),

@@ -1,6 +1,6 @@
 // The form that is being edited: its own JSON, changed in place, with a history for Undo.
 
-const RULES = ["relevant", "required_if", "constraint", "calculation", "default_from", "choice_filter", "choices_from", "repeat_count"];
+const RULES = ["relevant", "required_if", "constraint", "calculation", "default_from", "choice_filter", "choices_from", "repeat_count", "reset_by"];
 const MENTIONING = [...RULES, "label", "help", "constraint_message", "required_message"];
 const MOST_UNDONE = 50;
 
@@ -95,7 +95,10 @@ export class Draft {
 
   rename(field, key, readers = this.all.map((one) => one.field)) {
     const [before, after] = [`\${${field.key}}`, `\${${key}}`];
+    // Imported forms also name questions in paths, as in selected(../fruit, 'other').
+    const inPaths = (source) => source.replace(/(?<=[.\]}]\/)[\p{L}\p{N}_.-]+/gu, (step) => (step === field.key ? key : step));
     for (const other of field.key && key ? readers : []) {
+      for (const rule of RULES) if (other[rule] && !other[rule].includes("instance(")) other[rule] = inPaths(other[rule]);
       for (const texts of [other, ...Object.values(other.translations ?? {})]) {
         for (const part of MENTIONING) if (texts[part]) texts[part] = texts[part].split(before).join(after);
       }
