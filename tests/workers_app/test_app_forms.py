@@ -168,7 +168,7 @@ def test_a_change_starts_the_fields_that_it_resets_afresh(volunteer, campaign, c
     onset = {"type": "integer", "label": "Onset", "default_from": "${age}", "reset_by": "${age}"}
     people = {"type": "repeat", "label": "People", "repeat_count": "2", "fields": [age, onset]}
     open_form(volunteer, campaign, code, [people])
-    ages, onsets = map(volunteer.page.get_by_label, ("Age", "Onset"))
+    ages, onsets = (volunteer.page.get_by_role("textbox", name=name) for name in ("Age", "Onset"))
     for entry in (0, 1):
         ages.nth(entry).fill("9")
         onsets.nth(entry).fill("4")

@@ -23,7 +23,7 @@ const isSame = (one, other) => one?.request[1] === other.request[1];
 
 /** A form being filled in survives the browser closing the page to make room for the camera. */
 export const draftOf = (account, offer) => store.get(draftKey(account.id, offer));
-export const saveDraft = (account, offer, draft) => store.set(draftKey(account.id, offer), draft);
+export const saveDraft = (account, offer, draft) => store.overwrite(draftKey(account.id, offer), draft);
 export const draftPartOf = (account, offer, name) => store.get(`${draftKey(account.id, offer)}/${name}`);
 export const saveDraftPart = (account, offer, name, part) => store.set(`${draftKey(account.id, offer)}/${name}`, part);
 

@@ -70,6 +70,10 @@ export const store = {
   },
 
   set: (key, value) => store.update(key, () => value),
+
+  /** Like `set`, without first reading the old value or telling other tabs. It is for what changes with each tap. */
+  overwrite: (key, value) => transact("readwrite", (values) => values.put(value, key)),
+
   remove: (key) => store.set(key, undefined),
   removeAll: (prefix) => transact("readwrite", (values) => values.delete(startingWith(prefix))),
 };

@@ -29,7 +29,11 @@ class Slot extends Node {
   }
 }
 
-const slots = (fields, parent, prefix) => new Map(fields.map((question) => [question.key, new Slot(parent, question, prefix)]));
+function slots(fields, parent, prefix) {
+  const byKey = new Map();
+  for (const question of fields) byKey.set(question.key, new Slot(parent, question, prefix));
+  return byKey;
+}
 
 /** The node by which expressions see a choice. */
 function row({ name, attributes }, label) {
@@ -56,14 +60,15 @@ const lastFiltered = remembered(({ logic }) => ({ trees: inputsOf(logic.choice_f
 const plainRow = remembered((choice) => row(choice, choice.label));
 
 /**
- * Gives `root`, whose children are slots; `shown`, the slots in order; and `values`, as they are stored.
- * It throws TooComplex if the form's logic takes too long.
+ * Gives `root`, whose children are slots; `shown`, the slots in order, and `byPath`; and `values`, as they
+ * are stored. It throws TooComplex if the form's logic takes too long.
  *
  * `now` is on the campaign's clock. `draws` holds each field's random numbers, so that they stay as they
  * are. With `labelOf`, expressions see choices in another language: that is for display, never for sending.
  */
 export class Filling {
   shown = [];
+  byPath = new Map();
   values = {};
 
   constructor(fields, answers, { now, site = {}, draws = {}, labelOf }) {
@@ -148,11 +153,12 @@ export class Filling {
     for (const slot of parent.children.values()) {
       if (!slot.shown) continue;
       this.shown.push(slot);
+      this.byPath.set(slot.path, slot);
       slot.required = slot.question.required || toBoolean(this.rule(slot, "required_if"));
       slot.fault ??= this.faultOf(slot);
       if (slot.entries?.length > 0) values[slot.question.key] = slot.entries.map((entry) => this.collect(entry, {}));
       else if (slot.answer !== undefined) values[slot.question.key] = slot.answer;
-      this.collect(slot, values);
+      if (slot.children.size > 0) this.collect(slot, values);
     }
     return values;
   }

@@ -19,7 +19,12 @@ const DOUBLE_TAP_MS = 400;
 
 const isContainer = ({ type }) => type === "section" || type === "repeat";
 const isAsked = ({ type }) => type !== "calculation" && type !== "section";
-const hasContent = (slot) => slot.shown && (isAsked(slot.question) || [...slot.children.values()].some(hasContent));
+
+function hasContent(slot) {
+  if (!slot.shown || isAsked(slot.question)) return slot.shown;
+  for (const child of slot.children.values()) if (hasContent(child)) return true;
+  return false;
+}
 
 const answeredIn = (parent) => [...parent.children.values()].filter(({ shown }) => shown).flatMap((slot) => (slot.answer === undefined ? answeredIn(slot) : [slot]));
 const firstAnswers = (entry) => answeredIn(entry).filter(({ question }) => isAsked(question) && !isContainer(question) && !TYPES[question.type].photosOf).slice(0, 2);
@@ -112,7 +117,7 @@ export class FormView {
 
   update(circumstances) {
     try {
-      this.slots = new Map(this.entering.update(circumstances).shown.map((slot) => [slot.path, slot]));
+      this.slots = this.entering.update(circumstances).byPath;
       this.display = undefined;
       this.failure = undefined;
       this.draw();
@@ -127,8 +132,7 @@ export class FormView {
   displayed() {
     if (!this.display) {
       const labelOf = this.language !== this.languages[0] && ((choice) => translated(choice, "label", this.language));
-      const filling = this.entering.forDisplay(labelOf);
-      this.display = { filling, slots: filling === this.entering.filling ? this.slots : new Map(filling.shown.map((slot) => [slot.path, slot])) };
+      this.display = this.entering.forDisplay(labelOf);
     }
     return this.display;
   }

@@ -3,6 +3,7 @@
 import { number } from "../text.js";
 
 const DIGIT = /\p{Nd}/u;
+const PLAIN = /^\d+(\.\d\d?)?$/; // Most are, and a long form reads them all after each tap.
 const GROUPED = /^[1-9]\d{0,2}(([.,_])(\d{2,3}\2)*\d{3})$/; // 1,250,000 and 12,50,000 alike
 
 /** Unicode lays out every script's digits in runs of ten that begin with zero. */
@@ -25,6 +26,7 @@ function normalised(typed) {
  * as marking decimals, as the comma of 1,250 could on a phone set to English.
  */
 export function parseNumber(typed) {
+  if (PLAIN.test(typed)) return Number(typed);
   const [, sign, body] = normalised(typed).match(/^([+-]?)(.*)$/s);
   const [, whole, mark, decimals] = body.match(/^(.*)([.,٫])(\d*)$/s) ?? [];
   const isDecimal = mark !== undefined && !whole.includes(mark);

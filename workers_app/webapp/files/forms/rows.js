@@ -29,9 +29,9 @@ export class Wording {
 
   withAnswers(text) {
     if (!text.includes("${")) return text;
-    const { filling, slots } = this.view.displayed();
+    const filling = this.view.displayed();
     return text.replace(MENTION, (whole, key) => {
-      const nodes = filling.mentioned(slots.get(this.slot.path) ?? this.slot, key.trim());
+      const nodes = filling.mentioned(filling.byPath.get(this.slot.path) ?? this.slot, key.trim());
       return nodes?.map((node) => new Wording(this.view, node).answer()).join(", ") ?? whole;
     });
   }
@@ -70,7 +70,7 @@ export class Row {
     const [kind, wording] = [TYPES[question.type], new Wording(this.view, slot)];
     const entered = this.view.entering.get(slot.path);
     const fixed = Boolean(question.calculation || question.read_only) || !kind.control;
-    const given = fixed ? new Wording(this.view, this.view.displayed().slots.get(slot.path) ?? slot).answer() : (entered ?? slot.answer);
+    const given = fixed ? new Wording(this.view, this.view.displayed().byPath.get(slot.path) ?? slot).answer() : (entered ?? slot.answer);
     const value = typeof given === "number" && kind.typed ? kind.typed(given) : given;
     const choices = !fixed && (question.choices || question.choices_from) ? this.view.entering.filling.offered(slot) : [];
     const changing = question.choice_filter || question.choices_from ? choices.map(({ name }) => name) : [];

@@ -3,7 +3,7 @@
 import { FUNCTIONS, spread } from "./functions.js";
 import { MAX_STEPS, MAX_STRING, TooComplex } from "./limits.js";
 import { matches } from "./patterns.js";
-import { equal, members, toBoolean, toInteger, toNumber, toText, words } from "./values.js";
+import { equal, members, scalar, toBoolean, toInteger, toNumber, toText, words } from "./values.js";
 
 const CHARACTERS_PER_STEP = 20;
 const COMPARISONS = {
@@ -16,6 +16,8 @@ const COMPARISONS = {
 };
 
 const unique = (nodes) => [...new Set(nodes)];
+const sizeOf = (value) => (Array.isArray(value) && value.length) || 1;
+const addCharacters = (sum, value) => (Array.isArray(value) ? value.reduce(addCharacters, sum) : sum + ((value.value ?? value).length ?? 0));
 const orBlank = (values) => (values.length > 0 ? values : [""]);
 
 /**
@@ -47,24 +49,32 @@ export class Scope {
     this.size = size;
   }
 
+  /** It runs thousands of times after a tap, at first unoptimised, so the commonest operations copy nothing. */
   evaluate(tree) {
     if (!Array.isArray(tree)) return tree;
-    const [name, parts] = [tree[0], tree.slice(1)];
+    const name = tree[0];
     this.run.spend(1);
-    if (name in COMPARISONS) {
-      const [left, right] = parts.map((side) => orBlank(members(this.evaluate(side))));
-      this.run.spend(left.length * right.length);
-      return left.some((one) => right.some((other) => COMPARISONS[name](one, other)));
-    }
+    if (name === "ref") return this.reference(tree[1]);
+    if (name in COMPARISONS) return this.compare(COMPARISONS[name], this.evaluate(tree[1]), this.evaluate(tree[2]));
+    const parts = tree.slice(1);
     if (name in OPERATIONS) return OPERATIONS[name](this, ...parts);
     const values = this.evaluateAll(parts);
     return name === "+" ? values.reduce((sum, value) => FUNCTIONS[name](sum, value)) : FUNCTIONS[name](...values);
   }
 
+  /** Whether any of one side's values and any of the other's pass the test. */
+  compare(test, left, right) {
+    const pairs = sizeOf(left) * sizeOf(right);
+    this.run.spend(pairs);
+    if (pairs === 1) return test(scalar(left), scalar(right));
+    const others = orBlank(members(right));
+    return orBlank(members(left)).some((one) => others.some((other) => test(one, other)));
+  }
+
   /** Evaluates a function's arguments, and counts their text against the limits. */
   evaluateAll(trees) {
     const values = trees.map((tree) => this.evaluate(tree));
-    this.spendText(spread(...values).reduce((sum, one) => sum + (one.length ?? 0), 0));
+    this.spendText(values.reduce(addCharacters, 0));
     return values;
   }
 
@@ -101,13 +111,15 @@ export class Scope {
     let own = [];
     for (let node = this.current; node.parent; node = node.parent) own.push(node);
     let nodes = [this.run.root];
-    for (const [depth, name] of path.entries()) {
+    for (let depth = 0; depth < path.length; depth++) {
+      const name = path[depth];
       const shared = depth + 1 < path.length && !entries?.has(name) && own.pop();
       if (shared && isChild(shared, name)) {
         nodes = [shared];
         continue;
       }
-      [own, nodes] = [[], this.children(nodes, name)];
+      own = [];
+      nodes = this.children(nodes, name);
       if (entries?.has(name)) nodes = nodes.filter((entry) => entry.position === entries.get(name));
     }
     return nodes;
@@ -164,7 +176,6 @@ const OPERATIONS = {
   coalesce,
   ".": (scope) => [scope.node],
   current: (scope) => [scope.current],
-  ref: (scope, key) => scope.reference(key),
   child: (scope, nodes, name) => scope.children(scope.nodes(nodes), name),
   parent: (scope, nodes) => unique(scope.nodes(nodes).flatMap((node) => node.parent ?? [])),
   filter: (scope, nodes, predicate) => scope.passing(scope.nodes(nodes), predicate),
