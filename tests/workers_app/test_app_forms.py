@@ -199,6 +199,25 @@ def test_a_reading_outlives_changes_to_its_site_clock_and_form(volunteer, campai
     assert stored_reading(volunteer).answers == {"drive": True, "day": today}
 
 
+def test_a_draft_can_move_to_a_form_that_was_mended_meanwhile(volunteer, campaign, code):
+    staff = {"key": "staff", "type": "integer", "label": "Staff"}
+    goods = {"key": "goods", "type": "multiple_choice", "label": "Goods", "choices": ["Tea", "Gin"]}
+    offer = open_form(volunteer, campaign, code, [staff | {"constraint": ". < 0"}, goods])
+    volunteer.type("Staff", "7")
+    for name in goods["choices"]:
+        volunteer.page.get_by_role("checkbox", name=name).check()
+    mended = publish_form(campaign=campaign, fields=[staff, goods | {"choices": ["Tea"]}])
+    volunteer.poll()
+    volunteer.page.close()
+    volunteer.open(f"#reading={offer.pk}")
+    volunteer.sees("The organisers have changed the form")
+    volunteer.tap("Use the new form")
+    volunteer.misses("Gin")
+
+    reading = stored_reading(volunteer)
+    assert (reading.form, reading.answers) == (mended, {"staff": 7, "goods": ["Tea"]})
+
+
 def test_a_draft_of_the_first_release_opens_whole(volunteer, campaign, code):
     offer = offer_to(volunteer.start_shift(code), accepted=True)
     volunteer.poll()

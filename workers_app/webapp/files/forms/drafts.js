@@ -2,7 +2,7 @@
 // for the camera. The form and each photo are stored once, apart from the answers, which change often.
 
 import { draftOf, draftPartOf, saveDraft, saveDraftPart } from "../outbox.js";
-import { walk } from "./structure.js";
+import { choicesByName, opened, own, walk } from "./structure.js";
 import { TYPES } from "./types.js";
 
 /** The names of the photos among what was entered. */
@@ -14,6 +14,28 @@ function photoNames(fields, entered) {
       return Array.isArray(value) ? value.filter((entry) => typeof entry === "object").flatMap(within) : [];
     });
   return within(entered);
+}
+
+/** What was entered under one version of a form, as far as another asks the same. */
+function carriedOver(entered, before, after) {
+  const earlier = new Map(opened(before).map((question) => [question.key, question]));
+  const kept = {};
+  for (const question of opened(after)) {
+    const { key, type, unit, choices } = question;
+    const [old, value] = [earlier.get(key), own(entered, key)];
+    if (value === undefined || old?.type !== type || old.unit !== unit || old.seconds !== question.seconds) continue;
+    const isOffered = (name) => !choices || choicesByName(question).has(name);
+    if (type === "repeat") kept[key] = value.map((entry) => carriedOver(entry, old.fields, question.fields));
+    else if (Array.isArray(value)) kept[key] = value.filter(isOffered);
+    else if (isOffered(value)) kept[key] = value;
+  }
+  return kept;
+}
+
+/** Moves a draft to the newest form, which may mend a rule that no answer could pass. */
+export async function renewDraft(account, offer, { form, state }) {
+  await saveDraft(account, offer, { ...state, page: 0, entered: carriedOver(state.entered, form.fields, account.form.fields) });
+  await saveDraftPart(account, offer, "form", account.form);
 }
 
 /** Gives {form, state, album, save}. A draft keeps the version of the form that it was begun on. */

@@ -1,7 +1,7 @@
 // Filling in the campaign's form at a task.
 
 import { now } from "../accounts.js";
-import { openDraft } from "../forms/drafts.js";
+import { openDraft, renewDraft } from "../forms/drafts.js";
 import { FormView } from "../forms/form-view.js";
 import { wallClock } from "../forms/logic/dates.js";
 import { MAX_PHOTOS } from "../forms/logic/limits.js";
@@ -10,7 +10,7 @@ import { formIsOpen } from "../offers.js";
 import { queueReading } from "../outbox.js";
 import { sync } from "../sync.js";
 import { _ } from "../text.js";
-import { explain, go, h, link, Mistake, showError } from "../view.js";
+import { button, explain, go, h, link, Mistake, notice, showError } from "../view.js";
 import { siteName } from "./offer.js";
 import { whatMayBePublished } from "./privacy.js";
 
@@ -24,6 +24,14 @@ function acceptedOffer(account, argument) {
 function backToTasks() {
   go("tasks", { replace: true });
   sync();
+}
+
+function newerForm(account, offer, draft) {
+  const [begunOn, newest] = [draft.form, account.form];
+  if (!(newest?.version > begunOn.version) || JSON.stringify(newest.fields) === JSON.stringify(begunOn.fields)) return undefined;
+  const renew = () => renewDraft(account, offer, draft).then(() => go(`reading=${offer.id}`, { replace: true }));
+  const news = _("The organisers have changed the form since you began. You can finish this one, or move your answers to the new one.");
+  return notice("warning", h("p", news), button(_("Use the new form"), renew));
 }
 
 export async function readingScreen({ account, argument }) {
@@ -65,6 +73,7 @@ export async function readingScreen({ account, argument }) {
     title: siteName(offer),
     back: "tasks",
     body: [
+      newerForm(account, offer, { form, state }),
       view.element,
       // Said here too, for those who joined before the consent screen said it.
       h("p.muted", whatMayBePublished()),
