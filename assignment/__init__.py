@@ -8,6 +8,7 @@
     planner/                                the route search
     pricing/                                the network's observation, action and weights
     simulator, behaviour, scenario, score   a live day, and what it was worth
+    comparison, intervals                   policies on paired seeds, and the uncertainty of means
     cities, checkins, street_days, drawing  days to play, and a picture of a plan
     training/                               learning prices in the simulator
     offline/                                learning from a campaign's logs

@@ -9,13 +9,14 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from offloading.binary.problem import Jobs
 from offloading.columns import Bools, Floats
 from offloading.game.problem import Game
 
 ProblemT = TypeVar("ProblemT", Game, Jobs)
+Solver = str | Callable[[ProblemT, int], ArrayLike]  # a name, or the function itself
 
 
 class SolverError(ValueError):
@@ -36,12 +37,15 @@ class Solvers(Generic[ProblemT]):
     def names(self) -> list[str]:
         return list(self.available())
 
-    def solve(self, name: str, problem: ProblemT, seed: int = 0) -> NDArray[Any]:
-        solver = self.available().get(name)
-        if solver is None:
-            raise SolverError(f"no solver named {name!r}; choose from {', '.join(self.names())}")
+    def solve(self, solver: Solver[ProblemT], problem: ProblemT, seed: int = 0) -> NDArray[Any]:
+        """Runs a solver and checks its answer. A name is only looked up, and never imported."""
+        listed = {} if callable(solver) else self.available()
+        if not callable(solver) and solver not in listed:
+            raise SolverError(f"no solver named {solver!r}; choose from {', '.join(listed)}")
+        name = getattr(solver, "__name__", solver)
         try:
-            answer = np.asarray(solver.load()(problem, seed) if len(problem) else [], float)
+            function = solver if callable(solver) else listed[solver].load()
+            answer = np.asarray(function(problem, seed) if len(problem) else [], float)
             if answer.shape != (len(problem),):
                 raise ValueError(f"it gave shape {answer.shape} for {len(problem)} users")
             return self.check(problem, answer)

@@ -46,11 +46,19 @@ def cases(seed: int) -> dict[str, tuple[str, Arguments]]:
             lambda at, n: [*day(at, 6000 * n, 400 * n), "--seconds=0.1", "--left-out=left.csv"],
         ),
         "simulate": (f"{150 * LARGE:,} tasks", lambda at, n: day(at, 150 * n, 9 * n)),
+        "compare": (
+            f"two policies on 3 days of {50 * LARGE:,} tasks",
+            lambda at, n: [*size(50 * n, 3 * n), "--seeds=3"],
+        ),
         "preview": (f"{10_000 * LARGE:,} rows", lambda at, n: [inputs.sites(at, seed, 10_000 * n)]),
         "check-form": ("500 questions", lambda at, n: [inputs.form(at, seed)]),
         "offload": (
             f"{50_000 * LARGE:,} users",
             lambda at, n: [inputs.users(at, seed, 50_000 * n), "--capacity=12"],
+        ),
+        "offload --solver=perddqn": (
+            f"{250 * LARGE:,} jobs",
+            lambda at, n: [inputs.users(at, seed, 250 * n), "--capacity=12"],
         ),
         "train-exits": (
             f"{75 * LARGE:,} photos, one epoch",
@@ -80,7 +88,7 @@ def commands(bench: Bench) -> None:
             for scale in [SMALL] if name in ONE_SIZE else SCALES:
                 (folder := Path(temporary, str(scale))).mkdir(exist_ok=True)
                 options = {"cwd": folder, "env": os.environ | {"DATA_DIR": str(folder)}}
-                spent.append(costs.of_command(name, *arguments(folder, scale), **options))
+                spent.append(costs.of_command(*name.split(), *arguments(folder, scale), **options))
             timed.append(Timed("Commands", f"`{name}`: {large}", spent[0], spent[-1]))
     report(bench, "Commands", timed, shown=len(timed))
     untimed = COMMANDS.keys() - {*chosen, *NEED_A_SERVER, *FOR_DEVELOPERS}

@@ -17,7 +17,13 @@ USERS = {"best-response": 500, "exact": 0.8}  # at a scale of one, to keep withi
 
 def assigning(rng: np.random.Generator, scale: int) -> Cases:
     from assignment.cities import synthetic_day
+    from assignment.comparison import compare
+    from assignment.effort import Effort
+    from assignment.plan_check import check_plan
+    from assignment.planner.solve import plan
     from assignment.policies import load_policy, policy_names
+    from assignment.pools import Pools
+    from assignment.routing import timed_plan
     from assignment.score import score
     from assignment.simulator import simulate
 
@@ -29,6 +35,14 @@ def assigning(rng: np.random.Generator, scale: int) -> Cases:
             f"`simulate` and `score`, {name}: {tasks:,} tasks",
             partial(lambda policy: score(day, simulate(day, policy).visits), load_policy(name)),
         )
+    days = partial(synthetic_day, tasks=100, workers=6)
+    rivals = {name: partial(load_policy, name) for name in ("greedy", "matching")}
+    seeds = range(seed, seed + 2 * scale)
+    yield f"`compare`: two policies on {len(seeds)} days", partial(compare, days, rivals, seeds)
+    crowd = synthetic_day(seed, 5000 * scale, 500 * scale)
+    routes = plan(pools := Pools(crowd.tasks, crowd.workers), Effort(steps=0))
+    yield f"`timed_plan`: {len(routes):,} stops", partial(timed_plan, pools, routes.pairs)
+    yield f"`check_plan`: {len(routes):,} stops", partial(check_plan, pools, routes)
 
 
 def noise(rng: np.random.Generator, scale: int) -> Cases:

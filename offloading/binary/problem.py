@@ -123,3 +123,14 @@ def play(jobs: Jobs, decisions: Bools) -> Queue:
     for offload in decisions.T:
         queue.decide(offload)
     return queue
+
+
+def outcomes(jobs: Jobs, decisions: Bools) -> tuple[Floats, Floats]:
+    """Returns each job's own cost and delay, in one slot."""
+    queue, server_free = Queue(jobs), np.empty(len(jobs))
+    for turn, offload in enumerate(decisions):
+        server_free[turn] = queue.free[0, 0]
+        queue.decide(offload)
+    goes = queue.decisions[0]
+    cost = np.where(goes, jobs.offload_cost(server_free), jobs.local_cost())
+    return cost, np.where(goes, jobs.finish_time(server_free), jobs.local_time)

@@ -19,6 +19,7 @@ COMMANDS = {
     "restore": "Put a backup into an empty installation",
     "plan": "Make one plan for tasks and workers that are all known",
     "simulate": "Play a live day under a policy",
+    "compare": "Play policies on paired seeds, and give a table with intervals and a plot",
     "scenario": "Write a day of tasks and workers, from a synthetic city or from check-ins",
     "train": "Train a pricing policy",
     "export-logs": "Write a campaign's finished days as files to learn from",
@@ -26,7 +27,7 @@ COMMANDS = {
     "improve": "Learn a candidate policy from exported days",
     "preview": "Print the tasks in a file as they would be imported",
     "check-form": "Print a form as it would be imported, and what it makes of some answers",
-    "offload": "Solve one slot of the offloading game",
+    "offload": "Solve one slot of the offloading game, or of binary offloading",
     "train-exits": "Train an early-exit network on a folder of labelled photos",
     "bench": "Run a benchmark (checkout only)",
     "test": "Run the tests (checkout only)",
@@ -48,7 +49,7 @@ def main() -> int:
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except ValueError as error:
-        cause = str(error)
+        cause = "\n".join([str(error), *getattr(error, "__notes__", ())])
     except KeyboardInterrupt:
         return 130
     print(f"crowdveil {name}: {cause}", file=sys.stderr)

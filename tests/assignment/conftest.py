@@ -2,6 +2,7 @@ import pytest
 
 from streets import read_map, write_city
 from tests.assignment.on_streets import CENTRE
+from tests.support.commands import crowdveil  # noqa: F401
 
 
 @pytest.fixture(scope="session")

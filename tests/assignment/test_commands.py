@@ -12,7 +12,6 @@ import httpx
 import pytest
 from PIL import Image
 
-from crowdveil import cli
 from tests.support.osrm import osrm_serving
 from tests.support.stand_ins import stand_in
 
@@ -28,15 +27,8 @@ def task(lat=48.01, closes="2030-01-07T09:00:00Z", reward=10):
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Runs a command in an empty folder, and returns its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["crowdveil", *map(str, arguments)])
-        return cli.main(), *capsys.readouterr()
-
-    return call
+def run(crowdveil):
+    return crowdveil
 
 
 def solve(run, command, tasks, workers=WORKERS + WORKER, *options):

@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from tests.support.commands import crowdveil  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def seeded_torch():

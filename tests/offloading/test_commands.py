@@ -8,23 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from crowdveil import cli
 from crowdveil.demo.scenes import LABELS, draw_scene
-from offloading.solvers import GAME
+from offloading.binary.problem import Jobs, play
+from offloading.solvers import BINARY, GAME, SolverError
 from offloading.split.model import load_model
 from offloading.split.photos import read_photo
 
 HEADER = "id,data,bandwidth,transmit_cost,local_cost,weight,local_speed\n"
 THREE = "a,10,1,1.5,0.5,1,1\nb,10,1,2,0.5,1,1\nc,10,1,2.5,0.5,1,1\n"
-
-
-@pytest.fixture
-def crowdveil(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["crowdveil", *map(str, arguments)])
-        return cli.main(), *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -68,6 +59,65 @@ def test_offload_names_the_mistake(offload, rows, solver, cause):
     uploads, message = offload(rows, solver)
     assert uploads is None
     assert cause in message
+
+
+def table_of(output):
+    rows = list(csv.DictReader(io.StringIO(output)))
+    return {name: [float(row[name]) for row in rows] for name in rows[0] if name != "id"}
+
+
+def test_offload_gives_each_jobs_decision_cost_and_latency(crowdveil):
+    Path("jobs.csv").write_text(
+        "id,data,bandwidth,local_time,edge_time (ms),deadline\n"
+        "a,2,2,9,2000,\nb,1,1,9,3000,5\nc,1,1,1,1000,\n"
+    )
+    assert table_of(crowdveil("offload", "jobs.csv", "--solver=greedy")[1]) == {
+        "offload": [1, 1, 0],
+        "upload": [2, 1, 0],
+        "cost": pytest.approx([2.4, 5.8, 0.8]),
+        "latency": [3, 6, 1],
+    }
+    two = table_of(crowdveil("offload", "jobs.csv", "--solver=greedy", "--servers=2")[1])
+    assert two["latency"] == [3, 4, 1]
+
+
+@pytest.mark.parametrize("solver", BINARY.built_in)
+def test_every_binary_solver_takes_the_games_table(crowdveil, solver):
+    Path("users.csv").write_text(HEADER + "a,10,9,1,1,1,1\nb,10,0,1,1,1,2\nc,6,2,1,1,1,4\n")
+    found = table_of(crowdveil("offload", "users.csv", "--capacity=2", "--solver", solver)[1])
+    jobs = Jobs.of(
+        data=[10, 10, 6], bandwidth=[9, 0, 2], local_time=[10, 5, 1.5], edge_time=[5, 5, 3]
+    )
+    assert found["offload"] == BINARY.solve(solver, jobs).tolist()
+    assert sum(found["cost"]) == pytest.approx(play(jobs, np.array(found["offload"])).cost[0])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--solver=nash", "the game needs --capacity"),
+        ("--solver=greedy", "user a: the job needs its edge_time, or --capacity"),
+        ("--solver=greedy --capacity=0", "capacity must be more than zero"),
+        ("--solver=greedy --capacity=1 --servers=0", "--servers must be from 1"),
+        ("--capacity=1 --servers=2", "--servers is for a binary solver"),
+    ],
+)
+def test_offload_names_a_wrong_option(crowdveil, options, cause):
+    Path("users.csv").write_text(HEADER + THREE)
+    status, _, errors = crowdveil("offload", "users.csv", *options.split())
+    assert status == 1
+    assert cause in errors
+
+
+def test_a_plain_function_solves_and_is_checked(crowdveil, offload):
+    Path("own.py").write_text("def half(problem, seed):\n    return problem.data / 2\n")
+    assert offload(THREE, "own:half")[0] == {"a": 5, "b": 5, "c": 5}
+    binary = crowdveil("offload", "users.csv", "--capacity=1", "--solver=own:half", "--binary")
+    assert "the solver half failed: a decision is neither true nor false" in binary[2]
+    jobs = Jobs.of(data=[1, 3], bandwidth=1, local_time=1, edge_time=1)
+    assert BINARY.solve(lambda jobs, seed: jobs.data > seed, jobs, 2).tolist() == [False, True]
+    with pytest.raises(SolverError, match="no solver named"):  # as a node's field would name it
+        BINARY.solve("own:half", jobs)
 
 
 def test_the_plug_in_in_the_docs_installs_and_solves(offload, tmp_path, monkeypatch):

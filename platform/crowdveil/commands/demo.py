@@ -52,18 +52,13 @@ def run(args: Namespace) -> int:
 def play(args: Namespace, map_file: Path | None) -> int:
     import numpy as np
 
-    from assignment.checkins import city_of
-    from crowdveil.commands.scenario import city_on_streets
+    from crowdveil.commands.generated import Cities
     from crowdveil.demo.sandbox import sandbox
     from crowdveil.demo.scenario import demo_day
     from crowdveil.operations.first_run import ADMINISTRATOR, prepare
-    from crowdveil.pointfiles.checkins import read_checkins
 
     rng = np.random.default_rng(args.seed)
-    if map_file:
-        city = city_on_streets(map_file, args.checkins and read_checkins(args.checkins), rng)
-    else:
-        city = city_of(read_checkins(args.checkins))
+    city = Cities(args.checkins, map_file).draw(rng)
     scenario = demo_day(city, rng, args.tasks, args.workers)
     with listen("127.0.0.1", args.port) as listener, sandbox(url := address(listener)):
         password = prepare()

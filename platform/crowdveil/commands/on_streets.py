@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from crowdveil.commands.terminal import progress
 from crowdveil.core.osrm_url import osrm_urls
 from crowdveil.pointfiles.errors import quoted
 from crowdveil.pointfiles.scenario import read_scenario
+
+if TYPE_CHECKING:
+    from assignment.travel.on_streets import StreetTravel
+    from streets import StreetMap
 
 NAMED = 5  # ids in one note
 
@@ -25,8 +30,6 @@ def read_day(tasks: Path, workers: Path, map_file: Path | None) -> Scenario:
     if map_file is None:
         return day
     # Imported here so that a day without a map does not wait for them.
-    from assignment.travel.on_streets import StreetTravel
-    from crowdveil.maps.osrm import servers
     from streets import read_map
     from streets.arrays import unreported
     from streets.cache import default_folder
@@ -34,22 +37,24 @@ def read_day(tasks: Path, workers: Path, map_file: Path | None) -> Scenario:
     sites, modes = (day.tasks.lat, day.tasks.lon), np.unique(day.workers.modes)
     with progress("Reading the map") as on_progress:
         street_map = read_map(map_file, sites=sites, on_progress=on_progress or unreported)
-    osrm = servers(osrm_urls())
-    for mode in [MODES[mode] for mode in modes if MODES[mode] not in osrm]:
+    for mode in [MODES[mode] for mode in modes if MODES[mode] not in osrm_urls()]:
         with progress(f"Preparing the ways for {mode}") as on_progress:
             street_map.network(mode, on_progress=on_progress or unreported)
     with progress("Measuring the trips between sites") as on_progress:
-        streets = StreetTravel(
-            street_map,
-            *sites,
-            modes,
-            servers=osrm,
-            cache=default_folder(),
-            on_progress=on_progress or unreported,
-        )
+        report = on_progress or unreported
+        streets = street_travel(day, street_map, cache=default_folder(), on_progress=report)
     day = replace(day, streets=streets)
     note_what_is_beyond(day, street_map.covers(*sites))
     return day
+
+
+def street_travel(day: Scenario, street_map: "StreetMap", **options: Any) -> "StreetTravel":
+    """Measures the trips between the day's sites, on the map or by OSRM."""
+    from assignment.travel.on_streets import StreetTravel
+    from crowdveil.maps.osrm import servers
+
+    sites, modes = (day.tasks.lat, day.tasks.lon), np.unique(day.workers.modes)
+    return StreetTravel(street_map, *sites, modes, servers=servers(osrm_urls()), **options)
 
 
 def note_what_is_beyond(day: Scenario, on_map: Bools) -> None:
