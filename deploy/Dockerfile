@@ -6,13 +6,15 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends postgresql-client-15 \
     && rm -rf /var/lib/apt/lists/*
 
-# The index of PyTorch's CPU builds makes the image gigabytes smaller. See docs/deployment.md.
-ARG TORCH_INDEX_URL=""
+# With none of these, torch is PyTorch's CPU build. See docs/deployment.md.
+ARG PIP_INDEX_URL
+ARG PIP_EXTRA_INDEX_URL
+ARG PIP_FIND_LINKS
+ARG TORCH_INDEX_URL
 WORKDIR /source
 COPY requirements.txt .
-RUN pip install --no-cache-dir ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} \
-        "$(grep '^torch==' requirements.txt)" \
-    && pip install --no-cache-dir --requirement requirements.txt
+COPY deploy/install.py deploy/
+RUN PIP_NO_CACHE_DIR=1 python deploy/install.py requirements.txt
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --create-home --uid 1000 crowdveil \

@@ -5,7 +5,7 @@ x-crowdveil: &crowdveil
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-    args: [TORCH_INDEX_URL]
+    args: [PIP_INDEX_URL, PIP_EXTRA_INDEX_URL, PIP_FIND_LINKS, TORCH_INDEX_URL]
   init: true
   restart: unless-stopped
   env_file: .env
