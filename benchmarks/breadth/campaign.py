@@ -89,27 +89,27 @@ def running_campaign(owner: User, rng: np.random.Generator, scale: int) -> Runni
 
 def _add_day(campaign: Campaign, ago: timedelta) -> None:
     """Copies today's shifts and tasks into the past, with a reading for each task."""
-    _derive(
+    derive(
         CheckIn,
         CheckIn.objects.filter(pk__in=campaign.workers.values("check_in")),
-        **_same("worker", "lat_e3", "lon_e3", "privacy", "mode", "speed_kmh"),
+        **same("worker", "lat_e3", "lon_e3", "privacy", "mode", "speed_kmh"),
         **{end: F(end) - ago for end in ("starts_at", "ends_at")},
     )
     suffix = f"/{ago.days}"
-    _derive(
+    derive(
         Task,
         campaign.tasks.filter(filled=0),
-        **_same("campaign", "site", "reward"),
+        **same("campaign", "site", "reward"),
         **{time: F(time) - ago for time in ("published_at", "opens_at", "closes_at")},
         key=Concat("key", Value(suffix)),
         filled=1,
     )
     tasks = campaign.tasks.filter(key__endswith=suffix)
     scatter = F("pk") * 41 % 101 + F("pk") * 59 % 103 + F("pk") * 31 % 107  # roughly a bell
-    _derive(
+    derive(
         Reading,
         tasks,
-        **_same("campaign", "reward"),
+        **same("campaign", "reward"),
         **dict.fromkeys(("taken_at", "received_at"), F("opens_at")),
         uuid=Cast(LPad(Cast("pk", CharField()), 32, Value("0")), UUIDField()),
         task=F("pk"),
@@ -122,10 +122,10 @@ def _add_day(campaign: Campaign, ago: timedelta) -> None:
     shifts = CheckIn.objects.filter(worker__campaign=campaign)
     in_turn = shifts.earliest("pk").pk + OuterRef("pk") % campaign.workers.count()
     times = ("offered_at", "set_off_at", "starts_at", "opens_at", "start_by", "expires_at")
-    _derive(
+    derive(
         Offer,
         campaign.readings.filter(task__in=tasks),
-        **_same("campaign", "task", "reward"),
+        **same("campaign", "task", "reward"),
         **dict.fromkeys((*times, "accepted_at", "ended_at"), F("taken_at")),
         worker=Subquery(shifts.filter(pk=in_turn).values("worker")),
         reading=F("pk"),
@@ -134,11 +134,11 @@ def _add_day(campaign: Campaign, ago: timedelta) -> None:
     counters.move_money(campaign, reserved=ledger.total(tasks, "reward"))
 
 
-def _same(*names: str) -> dict[str, F]:
+def same(*names: str) -> dict[str, F]:
     return {name: F(name) for name in names}
 
 
-def _derive(model: type[Model], rows: QuerySet[Any], **columns: Any) -> None:
+def derive(model: type[Model], rows: QuerySet[Any], **columns: Any) -> None:
     """Inserts a row for each of `rows`, inside the database: the ORM takes ten times as long."""
     values = {}
     for field in model._meta.concrete_fields:
