@@ -14,7 +14,7 @@ from assignment.pools import Floats, Ints
 from crowdveil.campaigns.attributes import having
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.models.readings import COUNTED
-from crowdveil.core.db.columns import Epoch
+from crowdveil.core.db.numbers import WholeSeconds
 from crowdveil.core.http.problem_documents import field_errors
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.types import SOUND_MARKS
@@ -117,13 +117,10 @@ def find(campaign: Campaign, given: Mapping[str, Any]) -> Findings:
         query.get("statistic", measure.statistic) if measure.is_number else measure.statistic
     )
     readings = counted(campaign, query)
-    columns = measure.read(readings, site="task__site", task="task", taken=Epoch("taken_at"))
+    columns = measure.read(readings, site="task__site", task="task", taken=WholeSeconds("taken_at"))
     clock = local_clock(columns["taken"], campaign)
     kept = ~np.isnan(columns["value"]) & within(clock, query)
-    marked = {
-        mark: np.array([sound[mark] for sound in columns["answer"]], bool)
-        for mark in (SOUND_MARKS if measure.is_sound else ())
-    }
+    marked = {mark: columns[mark] == 1 for mark in SOUND_MARKS if mark in columns}
     if query["calibrated"] and measure.is_sound:
         kept &= marked["calibrated"]
     marks = {mark: int(has[kept].sum()) for mark, has in marked.items()}

@@ -8,15 +8,13 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Expression, FloatField, QuerySet, TextField, Value, When
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
-from django.db.models.lookups import Exact, IsNull
+from django.db.models import QuerySet
 
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of, read_answers
-from crowdveil.core.db.columns import Arrays, read_columns
-from crowdveil.forms.types import SOUND_LEVELS, SOUND_UNIT
+from crowdveil.core.db.columns import Arrays
+from crowdveil.core.db.numbers import Includes, NumberAt, read_numbers
+from crowdveil.forms.types import SOUND_LEVELS, SOUND_MARKS, SOUND_UNIT
 from crowdveil.forms.wording import plain, title_of
 
 MOST_SHARES = 500  # of one question's choices
@@ -31,7 +29,7 @@ class Measure:
     question: FormQuestion | None = None
     forms: list[int] | None = None  # that could have given it, if not all that ask the question
     of_answer: Callable[[Any], float] = float
-    in_sql: Callable[[Expression], Expression] | None = None  # the same from its text, and faster
+    in_sql: NumberAt | None = None  # the same outside a repeat, and faster. A share is 1 or 0
     is_number: bool = False  # so that another statistic may be chosen
 
     @property
@@ -39,14 +37,18 @@ class Measure:
         return self.question is not None and self.question.holds == "sound"
 
     def read(self, readings: QuerySet[Reading], **columns: Any) -> Arrays:
-        """Reads `columns` and the `value`. A question in a repeat has a row for each entry."""
+        """Reads `columns`, the `value` and a sound's marks. A repeat has a row for each entry."""
         if (question := self.question) is None:
-            return read_columns(readings, **columns, value=Value(1.0))
+            found = read_numbers(readings, **columns)
+            return found | {"value": np.ones(len(found[min(found)]))}
         readings = readings.filter(form__in=self.forms or question.forms)
+        marks = SOUND_MARKS if self.is_sound else ()
         if self.in_sql and not question.repeats:
-            value = self.in_sql(KeyTextTransform(question.key, "answers"))
-            return read_columns(readings, **columns, value=value)
+            columns |= {mark: NumberAt("answers", question.key, mark) for mark in marks}
+            found = read_numbers(readings, **columns, value=self.in_sql)
+            return found if self.is_number else found | {"value": 100 * found["value"]}
         found = read_answers(readings, question, **columns)
+        found |= {mark: np.array([sound[mark] for sound in found["answer"]]) for mark in marks}
         return found | {"value": np.fromiter(map(self.of_answer, found["answer"]), float)}
 
 
@@ -70,7 +72,7 @@ def _label(question: FormQuestion) -> str:
 
 def _number(question: FormQuestion, label: str) -> Iterator[Measure]:
     unit, statistic = question.field.get("unit", ""), question.field.get("aggregate", "median")
-    in_sql = partial(Cast, output_field=FloatField())
+    in_sql = NumberAt("answers", question.key)
     yield Measure(question.name, label, unit, statistic, question, in_sql=in_sql, is_number=True)
 
 
@@ -83,12 +85,20 @@ def _sound(question: FormQuestion, label: str) -> Iterator[Measure]:
     for level, title in SOUND_LEVELS.items():
         name = question.name if level == "laeq" else f"{question.name}__{level}"
         statistic = "energy_mean" if level == "laeq" else "median"
-        of_sound = {"of_answer": itemgetter(level), "is_number": True}
-        yield Measure(name, f"{label}: {title}", SOUND_UNIT, statistic, question, **of_sound)  # type: ignore[arg-type]
+        yield Measure(
+            name,
+            f"{label}: {title}",
+            SOUND_UNIT,
+            statistic,
+            question,
+            of_answer=itemgetter(level),
+            in_sql=NumberAt("answers", question.key, level),
+            is_number=True,
+        )
 
 
 def _yes(question: FormQuestion, label: str) -> Iterator[Measure]:
-    of_answer, in_sql = partial(_share_of, True), partial(_share_in_sql, "true")
+    of_answer, in_sql = partial(_share_of, True), NumberAt("answers", question.key)
     yield Measure(question.name, f"{label}: yes", "%", "mean", question, None, of_answer, in_sql)
 
 
@@ -103,19 +113,12 @@ def _choices(question: FormQuestion, label: str) -> Iterator[Measure]:
             question,
             choice.forms,
             partial(_share_of, name),
-            partial(_share_in_sql, name) if question.holds == "choice" else None,
+            Includes("answers", question.key, name),
         )
 
 
 def _share_of(wanted: Any, answer: Any) -> float:
     return 100.0 * (wanted in answer if isinstance(answer, list) else answer == wanted)
-
-
-def _share_in_sql(wanted: str, answer: Expression) -> Case:
-    """Builds an expression that is 100 for this answer, 0 for another, and null for none."""
-    text = Cast(answer, TextField())
-    cases = When(IsNull(text, True), None), When(Exact(text, wanted), 100.0)
-    return Case(*cases, default=0.0, output_field=FloatField())
 
 
 MEASURES = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assignment.pools import Floats, Ints
+from crowdveil.core.grouping import sort_within
 
 LABELS = {"median": "Median", "mean": "Mean", "energy_mean": "Energy mean"}
 
@@ -27,9 +28,8 @@ class Groups:
 
 
 def summarise(groups: Ints, values: Floats, statistic: str) -> Groups:
-    order = np.lexsort((values, groups))
-    values = values[order]
-    ids, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    order, starts, sizes = sort_within(groups, values)
+    ids, values = groups[order[starts]], values[order]
     highest = values[starts + sizes - 1]
     if statistic == "median":
         value = (values[starts + (sizes - 1) // 2] + values[starts + sizes // 2]) / 2
