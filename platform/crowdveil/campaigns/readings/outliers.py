@@ -5,21 +5,23 @@ or else the campaign. Three readings say little about spread, so that is pooled 
 the same kind. The test is Iglewicz and Hoaglin's modified z-score.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from django.core.cache import cache
-from django.db.models import Count, FloatField, QuerySet, Sum
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
+from django.db.models import Count, QuerySet, Sum
 
 from assignment.pools import Floats, Ints
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.models.readings import COUNTED
 from crowdveil.campaigns.readings.answers import compiled
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of, read_answers
-from crowdveil.core.db.columns import Arrays, read_columns
+from crowdveil.core.db.columns import Arrays
+from crowdveil.core.db.numbers import NumberAt, read_numbers
+from crowdveil.core.grouping import sort_within
+from crowdveil.core.tokens import fingerprint
 from crowdveil.forms.structure import entries_of
 from crowdveil.forms.types import TYPES
 
@@ -27,6 +29,7 @@ LIMIT = 3.5  # standard deviations
 LEAST_GROUP = 3
 LEAST_DEVIATIONS = 4  # to estimate a spread from, which five readings of one task give
 MOST_FLAGS = 10_000  # of one question, the furthest first: more than anyone would look at
+QUESTIONS_AT_ONCE = 10  # whose answers are in memory together
 # Any point of a scale is a fair answer, and a calculation only repeats the slip behind it.
 MEASURED = ("number", "integer", "sound_level")
 GROUPS = ("task", "site", "campaign")
@@ -41,25 +44,32 @@ class Flag(NamedTuple):
 
 def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
     """Finds the outliers among the readings that count in the results, by the reading's id."""
-    readings = campaign.readings.filter(COUNTED)
-    count, ids = readings.aggregate(count=Count("*"), ids=Sum("pk")).values()
-    stamp = f"outliers:{campaign.pk}:{campaign.created_at.timestamp()}:{count}:{ids}"
-    if (flags := cache.get(stamp)) is not None:
+    if (flags := cache.get(stamp := _stamp(campaign))) is not None:
         return flags
     flags = {}
-    for question in questions_of(campaign):
-        if question.field["type"] not in MEASURED:
-            continue
-        found = _numbers(readings.filter(form__in=question.forms), question)
+    measured = [one for one in questions_of(campaign) if one.field["type"] in MEASURED]
+    for question, found in _numbers(campaign.readings.filter(COUNTED), measured):
         values = found["value"]
         scores, usual, among = score(values, [found["task"], found["site"], np.zeros_like(values)])
-        furthest = np.argsort(-scores)[:MOST_FLAGS]
-        for row in furthest[scores[furthest] > LIMIT]:
+        far = np.flatnonzero(scores > LIMIT)
+        for row in far[np.lexsort((found["id"][far], -scores[far]))[:MOST_FLAGS]]:
             path = found["path"][row] if "path" in found else question.key
             flag = Flag(path, float(usual[row]), GROUPS[among[row]])
             flags.setdefault(int(found["id"][row]), []).append(flag)
     cache.set(stamp, flags, 60)
     return flags
+
+
+def _stamp(campaign: Campaign) -> str:
+    """Names the readings that count, and their answers. It reads indexes, and few rows."""
+    readings, ids = campaign.readings.all(), {"count": Count("*"), "ids": Sum("pk")}
+    marks = [
+        readings.aggregate(**ids),
+        readings.filter(state=Reading.State.REJECTED).aggregate(**ids),
+        readings.filter(state=Reading.State.SURPLUS).aggregate(**ids),
+        readings.filter(corrections__gt=0).aggregate(Sum("corrections")),
+    ]
+    return f"outliers:{campaign.pk}:{fingerprint([campaign.created_at.timestamp(), marks])}"
 
 
 def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
@@ -91,16 +101,34 @@ def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
                 yield Flag(found[row][1], float(usual[row]), GROUPS[among[row]])
 
 
-def _numbers(readings: QuerySet[Reading], question: FormQuestion) -> Arrays:
-    """Reads each answer's `value`, with its reading's `id`, `task` and `site`."""
-    columns = {"id": "pk", "task": "task", "site": "task__site"}
-    if question.holds == "number" and not question.repeats:
-        number = Cast(KeyTextTransform(question.key, "answers"), FloatField())
-        found = read_columns(readings, **columns, value=number)
-        return {name: column[np.isfinite(found["value"])] for name, column in found.items()}
-    found = read_answers(readings, question, **columns)
-    to_number = TYPES[question.field["type"]].to_logic
-    return found | {"value": np.fromiter(map(to_number, found["answer"]), float)}
+def _numbers(
+    readings: QuerySet[Reading], questions: list[FormQuestion]
+) -> Iterator[tuple[FormQuestion, Arrays]]:
+    """Reads each answer's `value`, with its reading's `id`, `task` and `site`.
+
+    Questions that the same forms ask outside a repeat are read in one pass.
+    """
+    columns, together = {"id": "pk", "task": "task", "site": "task__site"}, defaultdict(list)
+    for question in questions:
+        if not question.repeats:
+            together[tuple(question.forms)].append(question)
+            continue
+        found = read_answers(readings.filter(form__in=question.forms), question, **columns)
+        to_number = TYPES[question.field["type"]].to_logic
+        yield question, found | {"value": np.fromiter(map(to_number, found["answer"]), float)}
+    for forms, asked in together.items():
+        for start in range(0, len(asked), QUESTIONS_AT_ONCE):
+            some = {f"q{at}": one for at, one in enumerate(asked[start:][:QUESTIONS_AT_ONCE])}
+            values = {name: _number_of(question) for name, question in some.items()}
+            found = read_numbers(readings.filter(form__in=forms), **columns, **values)
+            for name, question in some.items():
+                given = np.isfinite(found[name])
+                own = {column: found[column][given] for column in columns}
+                yield question, own | {"value": found[name][given]}
+
+
+def _number_of(question: FormQuestion) -> NumberAt:
+    return NumberAt("answers", question.key, *["laeq"] * (question.holds == "sound"))
 
 
 def score(values: Floats, groupings: list[Floats]) -> tuple[Floats, Floats, Ints]:
@@ -108,8 +136,11 @@ def score(values: Floats, groupings: list[Floats]) -> tuple[Floats, Floats, Ints
     scores, usual = np.zeros_like(values), np.zeros_like(values)
     among = np.full(len(values), -1)
     for level, groups in enumerate(groupings):
-        order = np.lexsort((values, groups))
-        _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+        if (among >= 0).all():
+            break
+        order, starts, sizes = sort_within(groups, values)
+        if sizes.max() < LEAST_GROUP:
+            continue
         low, high = order[starts + (sizes - 1) // 2], order[starts + sizes // 2]
         medians, enough = np.empty_like(values), np.empty(len(values), bool)
         medians[order] = np.repeat(values[low] / 2 + values[high] / 2, sizes)
