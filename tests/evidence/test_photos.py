@@ -14,8 +14,8 @@ from crowdveil.campaigns.erasure.readings import delete_photo, delete_reading
 from crowdveil.campaigns.lifecycle import change_settings
 from crowdveil.campaigns.models import Photo, Reading
 from crowdveil.campaigns.readings.evidence import photo_hashes
-from crowdveil.campaigns.readings.evidence.photo_hashes import appearance_of
-from crowdveil.campaigns.readings.evidence.seen_photos import BAND_COLUMNS, is_copy, seen_before
+from crowdveil.campaigns.readings.evidence.photo_hashes import appearance_of, is_copy
+from crowdveil.campaigns.readings.evidence.seen_photos import BAND_COLUMNS, seen_before
 from crowdveil.campaigns.readings.review import reject_readings
 from crowdveil.campaigns.retention import purge
 from tests.evidence.conftest import FORM
@@ -107,6 +107,12 @@ def test_an_erased_photo_is_no_longer_known(campaign, erased):
     else:
         delete_reading(campaign=campaign, reading_id=first.pk)
     assert kinds(send(campaign, photos={"view": scene()})) == []
+
+
+def test_an_erased_photo_takes_its_own_flags_along(campaign):
+    reading = send(campaign, photos={"view": jpeg()}, form_seconds=1)
+    delete_photo(campaign=campaign, photo_id=reading.photos.get().pk)
+    assert kinds(fresh(reading)) == ["too_fast"]
 
 
 def test_a_redo_is_not_tied_to_the_reading_that_was_sent_back_but_waits_for_review(campaign):

@@ -104,6 +104,22 @@ def test_a_day_over_real_http(live_server, campaign, code):
     assert Reading.objects.get(uuid=receipt["id"]).answers == {"level": 61.5}
 
 
+def test_a_site_code_waits_with_its_reading_for_signal(phone, network, campaign):
+    offer_to(last_to_check_in())
+    Campaign.objects.update(ask_site_codes=True)
+    campaign.sites.update(code="7KQ2-M9XD")
+    offer = phone.accept(phone.poll()[-1])
+    assert offer.asks_code
+    assert offer.is_far_from(*CANARY)
+    assert not offer.is_far_from(*CANARY, accuracy_m=1500)
+
+    network.fault = "no signal"
+    phone.submit(offer, {"level": 60}, site_code="7kq2 m9xd")
+    network.fault = None
+    phone.poll()
+    assert Reading.objects.get().flags is None
+
+
 def test_the_true_position_is_in_no_request_log_row_or_photo(
     request, network, campaign, caplog, tmp_path
 ):

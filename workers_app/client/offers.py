@@ -4,9 +4,11 @@ from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any, Self
 
+from privacy.sampler import distance_m
 from workers_app.client.connection import to_seconds
 
 TIMES = ("set_off_at", "starts_at", "opens_at", "start_by", "expires_at")
+FAR_M = 150  # from a site, beyond the position's own uncertainty
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,12 @@ class Offer:
     expires_at: float  # to answer by or, once accepted, to submit by
     attributes: dict[str, str] = field(default_factory=dict, hash=False)  # of the site
     task: int = 0
+    asks_code: bool = False  # the site has a sign, whose code should go with the reading
     offline_by: str = ""  # the travel mode, if the phone began it at its site with no signal
+
+    def is_far_from(self, lat: float, lon: float, accuracy_m: float = 0) -> bool:
+        """Tells whether to warn a worker who is there. Never let it decide what is sent or when."""
+        return distance_m(lat, lon, self.lat, self.lon) - accuracy_m > FAR_M
 
     @classmethod
     def from_json(cls, offer: dict[str, Any]) -> Self:

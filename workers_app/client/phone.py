@@ -265,11 +265,13 @@ class Phone:
         form_version: int | None = None,
         form_seconds: float | None = None,
         publishable: bool = False,
+        site_code: str = "",
     ) -> dict[str, Any] | None:
         """Submits a reading, and returns its receipt, or None while it waits in the outbox.
 
         It waits there for signal, and for the time at which the task's form opens. Say that it
         is `publishable` only if its author was told that results may be published.
+        If the offer `asks_code`, a reading without the `site_code` is flagged for review.
         """
         begun_offline = {"task": offer.task, "mode": offer.offline_by}
         reading = (begun_offline if offer.offline_by else {"offer": offer.id}) | {
@@ -285,6 +287,8 @@ class Phone:
             reading["form_seconds"] = form_seconds
         if self._account.get("form", {}).get("format", 1) > 1:
             reading["circumstances"] = {"site": offer.attributes}
+        if site_code:
+            reading["site_code"] = site_code
         if publishable:
             reading["publishable"] = True
         json.dumps(reading, allow_nan=False)  # what cannot be sent must not clog the outbox

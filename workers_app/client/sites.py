@@ -25,6 +25,7 @@ class OpenTask:
     reward: Decimal
     skills: tuple[str, ...]
     attributes: dict[str, str] = field(hash=False)
+    asks_code: bool = False
 
 
 class Sites:
@@ -80,12 +81,13 @@ def _open_task(site: dict[str, Any], task: dict[str, Any]) -> OpenTask:
         duration_s=task["duration_s"],
         reward=Decimal(task["reward"]),
         skills=tuple(task["skills"]),
+        asks_code=site.get("asks_code", False),
     )
 
 
 def _own_offer(task: OpenTask, mode: str, now: float) -> Offer:
     """Its id is below zero, where none of the server's is."""
-    same = ("name", "instructions", "lat", "lon", "reward", "duration_s", "attributes")
+    same = ("name", "instructions", "lat", "lon", "reward", "duration_s", "attributes", "asks_code")
     values: dict[str, Any] = {name: getattr(task, name) for name in same} | dict.fromkeys(
         TIMES, now
     )

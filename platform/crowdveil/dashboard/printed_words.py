@@ -94,8 +94,7 @@ PRINTED_WORDS = {
         "O que sai esconde o prédio, não o bairro. "
         "Fazer uma tarefa revela que você esteve no local dela.",
         questions="Dúvidas:",
-        site_code="Vai fazer um registro aqui? "
-        "Escaneie ou digite este código no formulário do app.",
+        site_code="Vai fazer uma coleta aqui? Escaneie ou digite este código no formulário do app.",
     ),
     "es": PrintedWords(
         name="Spanish",

@@ -15,11 +15,12 @@ export class LocationError extends Error {
   }
 }
 
-const fixOf = ({ coords }) => (coords.accuracy > COARSEST_M ? undefined : { lat: coords.latitude, lon: coords.longitude });
+const fixOf = ({ coords }) => (coords.accuracy > COARSEST_M ? undefined : { lat: coords.latitude, lon: coords.longitude, accuracy: coords.accuracy });
 
 let allowed = false;
 let watch;
 let latest;
+let follower; // the screen that asked last
 
 export async function locate() {
   if (latest) return latest; // a phone that is being followed may give no other fix until it moves
@@ -39,11 +40,12 @@ export const mayLocate = async () => allowed || (await navigator.permissions?.qu
 
 /** The latest position, kept fresh until `stopFollowing`. It never prompts: `locate` does that. */
 export async function follow(onMove) {
+  follower = onMove;
   if (!(await mayLocate())) return undefined;
   watch ??= navigator.geolocation.watchPosition(
     (position) => {
       latest = fixOf(position);
-      onMove();
+      follower();
     },
     () => {},
     OPTIONS,

@@ -14,6 +14,7 @@ from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, DeletedReading, Photo, Reading, ReadingBytes
 from crowdveil.campaigns.outlets import note_deletion
 from crowdveil.campaigns.quota import counted_bytes
+from crowdveil.campaigns.readings.evidence.flags import drop_flags
 from crowdveil.campaigns.readings.review import pay_awaiting_review, pay_unreviewed
 from crowdveil.campaigns.scrubbing import scrub_deleted_rows
 from crowdveil.core.db.bulk import among
@@ -64,7 +65,7 @@ def delete_expired_readings(campaign: Campaign) -> None:
 
 
 def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
-    """Deletes a photo, with its hash and any label that it was given. Its reading stays."""
+    """Deletes a photo, with the hash, label and flags that came from it. Its reading stays."""
     with locked(campaign):
         photos = Photo.objects.filter(reading__campaign=campaign, pk=photo_id)
         if (photo := photos.select_related("reading").first()) is None:
@@ -74,6 +75,9 @@ def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
         campaign.readings.filter(pk=photo.reading_id).touch()
         if photo.reading.labels.pop(photo.field, None) is not None:
             photo.reading.save(update_fields=["labels"])
+        if photo.reading.flags:
+            drop_flags(photo.reading, [photo.field])
+            photo.reading.save(update_fields=["flags"])
         audit.record(f"Deleted the photo “{photo.field}” of reading {photo.reading_id}.")
         scrub_deleted_rows()
 

@@ -11,8 +11,10 @@ import { queueReading } from "../outbox.js";
 import { sync } from "../sync.js";
 import { _ } from "../text.js";
 import { button, explain, go, h, link, Mistake, notice, showError } from "../view.js";
+import { liveFarWarning } from "./far-away.js";
 import { siteName } from "./offer.js";
 import { whatMayBePublished } from "./privacy.js";
+import { siteCodeField } from "./site-code.js";
 
 const DAY_SECONDS = 24 * 3600;
 
@@ -39,6 +41,9 @@ export async function readingScreen({ account, argument }) {
   if (!offer) return backToTasks();
   const { form, state, album, save } = await openDraft(account, offer, now(account));
   const circumstances = (moment = now(account)) => ({ now: wallClock(moment, account.campaign.time_zone), site: offer.attributes ?? {} });
+  const keep = () => save().catch((error) => showError(explain(error)));
+  const code = offer.asks_code && siteCodeField(state, keep);
+  const placeCode = () => code && (code.element.hidden = state.page !== view.openPages()[0]);
 
   const send = async () => {
     // The server works the form out again for this same moment and these same attributes.
@@ -46,11 +51,14 @@ export async function readingScreen({ account, argument }) {
     const { answers, photos } = view.finish(circumstances(takenAt));
     const names = Object.entries(photos);
     if (names.length > MAX_PHOTOS) throw new Mistake(_("A reading can have at most {most} photos. Remove some.", { most: MAX_PHOTOS }));
+    const siteCode = code ? code.read() : "";
+    if (siteCode === undefined) return;
     const seconds = Math.round((takenAt - state.openedAt) / 1000);
     await queueReading(account, offer, {
       form_version: form.version,
       answers,
       circumstances: form.format > 1 ? circumstances(takenAt) : undefined,
+      site_code: siteCode || undefined,
       publishable: true,
       photos: Object.fromEntries(names.map(([path, name]) => [path, album.get(name)])),
       taken_at: new Date(takenAt).toISOString(),
@@ -65,20 +73,25 @@ export async function readingScreen({ account, argument }) {
     pictures: await picturesOf(account),
     instructions: offer.instructions,
     circumstances,
-    onChange: () => save().catch((error) => showError(explain(error))),
+    onChange: () => {
+      placeCode();
+      keep();
+    },
     send,
     sendLabel: _("Send the reading"),
   });
+  placeCode();
   return {
     title: siteName(offer),
     back: "tasks",
     body: [
       newerForm(account, offer, { form, state }),
+      code && code.element,
       view.element,
       // Said here too, for those who joined before the consent screen said it.
       h("p.muted", whatMayBePublished()),
       !offer.unclaimed && link(_("This task cannot be done here"), `impossible=${offer.id}`, "quiet"),
     ],
-    actions: [view.actions],
+    actions: [liveFarWarning(offer), view.actions],
   };
 }

@@ -5,17 +5,16 @@ import { picturesOf } from "../forms/pictures.js";
 import { written } from "../forms/writing.js";
 import { streetMap, wayAlong } from "../map/index.js";
 import { onShift } from "../offers.js";
-import { follow, wayTo } from "../position.js";
+import { follow } from "../position.js";
 import { listedSites, startAt, taskChooser } from "../sites.js";
 import { sync } from "../sync.js";
-import { _, distance, duration, money, time } from "../text.js";
+import { _, duration, money, time } from "../text.js";
 import { button, go, h, icon, link, notice } from "../view.js";
 import { attributeList } from "./attributes.js";
+import { farWarning } from "./far-away.js";
 import { mapAppLink, mapAppWarning, siteName, whereabouts } from "./offer.js";
 import { whatATaskShows } from "./privacy.js";
 import { chips, choicesOf, modeChips } from "./starting.js";
-
-const FAR_M = 150;
 
 let choices;
 let last; // the site on display, which stays so when it leaves the list
@@ -41,7 +40,6 @@ export async function siteScreen({ account, argument, opening, refresh }) {
   if (!task) return { ...screen, ...unavailable(account, site) };
 
   const here = await follow(refresh);
-  const metres = here && wayTo(here, site).metres;
   const open = Date.parse(task.opens_at) <= now(account);
   const at = (moment) => ({ time: time(moment, now(account)) });
   const start = async () => {
@@ -68,9 +66,8 @@ export async function siteScreen({ account, argument, opening, refresh }) {
       h("div.stack", mapAppLink(site), mapAppWarning()),
       h("p.muted", _("Nothing is held for you until you are there."), " ", whatATaskShows()),
     ],
-    // The warning changes nothing that the button does, and is told to nobody else.
     actions: [
-      h("div.stack", open && metres > FAR_M && h("p.notice.warning", _("You seem to be {distance} away. Go to the site first.", { distance: distance(metres) }))),
+      h("div.stack", open && farWarning(here, site)),
       open && button(_("I am here"), start, "primary", { "data-task": task.id }),
     ],
   };

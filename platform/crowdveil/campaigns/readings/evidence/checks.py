@@ -7,8 +7,8 @@ from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.readings.answers import compiled
 from crowdveil.campaigns.readings.evidence.flags import Flag, Kind, add_flags
 from crowdveil.campaigns.readings.evidence.pace import least_seconds
-from crowdveil.campaigns.readings.evidence.photo_hashes import Appearance
-from crowdveil.campaigns.readings.evidence.seen_photos import is_copy, seen_before
+from crowdveil.campaigns.readings.evidence.photo_hashes import Appearance, is_copy
+from crowdveil.campaigns.readings.evidence.seen_photos import seen_before
 from crowdveil.campaigns.readings.outliers import outliers_on_arrival
 from crowdveil.core.tokens import tidy_code
 from crowdveil.forms.wording import title_of

@@ -5,7 +5,7 @@ around them. No flag names another reading or depends on who sent one, since tha
 readings to share an author.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from django.db.models import Q, TextChoices
@@ -38,6 +38,13 @@ def add_flags(reading: Reading, flags: Iterable[Flag]) -> None:
     for kind, field, cause in flags:
         reading.flags = reading.flags or {}
         reading.flags.setdefault(kind.value, []).append([field, cause])
+
+
+def drop_flags(reading: Reading, paths: Collection[str]) -> None:
+    """Drops the flags on photos that are erased or answers that are corrected, without saving."""
+    kept = [flag for flag in stored_flags(reading.flags) if flag.field not in paths]
+    reading.flags = None
+    add_flags(reading, kept)
 
 
 def stored_flags(stored: Stored | None) -> list[Flag]:

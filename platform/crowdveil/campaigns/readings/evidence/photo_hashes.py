@@ -69,9 +69,9 @@ def bands_near(photo_hash: bytes) -> list[list[int]]:
     return nearby.reshape(BANDS, -1).tolist()
 
 
-def likeness(photo_hash: bytes, others: Iterable[bytes]) -> NDArray[Any]:
-    """Gives the cosine with each of the others, however the photo is turned or mirrored."""
-    return (_directions(others) @ _orientations(photo_hash).T).max(axis=1)
+def is_copy(photo_hash: bytes, others: Iterable[bytes]) -> bool:
+    """Tells whether a photo is like any of the others, however it is turned or mirrored."""
+    return bool((_directions(others) @ _orientations(photo_hash).T >= LEAST_LIKENESS).any())
 
 
 def _directions(hashes: Iterable[bytes]) -> NDArray[Any]:

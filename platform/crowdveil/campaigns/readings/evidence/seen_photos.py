@@ -11,11 +11,10 @@ from crowdveil.campaigns.models import Campaign, Photo
 from crowdveil.campaigns.readings.evidence.photo_hashes import (
     BAND_BITS,
     BANDS,
-    LEAST_LIKENESS,
     appearance_of,
     bands_near,
     bands_of,
-    likeness,
+    is_copy,
 )
 
 BAND_COLUMNS = [f"band_{band}" for band in range(BANDS)]
@@ -56,10 +55,6 @@ def seen_before(campaign_id: int, task_id: int, photo_hash: bytes) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(" UNION ALL ".join(searches), [task_id] * BANDS)
         return is_copy(photo_hash, [stored for (stored,) in cursor.fetchall()])
-
-
-def is_copy(photo_hash: bytes, others: list[bytes]) -> bool:
-    return bool((likeness(photo_hash, others) >= LEAST_LIKENESS).any())
 
 
 def hash_stored_photos(campaign: Campaign) -> None:

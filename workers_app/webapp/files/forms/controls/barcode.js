@@ -7,9 +7,10 @@ import { lineInput } from "./inputs.js";
 
 const LOOK_EVERY_MS = 150;
 
-export function barcodeControl(parts) {
+/** It says what to type, unless the caller has `explained` that. */
+export function barcodeControl(parts, { explained = false } = {}) {
   const input = lineInput(parts, { dir: "ltr", autocapitalize: "off", spellcheck: "false" });
-  if (!("BarcodeDetector" in window && navigator.mediaDevices)) return [h("p.muted", _("Type the characters under the bars.")), input];
+  if (!("BarcodeDetector" in window && navigator.mediaDevices)) return [!explained && h("p.muted", _("Type the characters under the bars.")), input];
 
   const video = h("video.viewfinder", { playsinline: true, hidden: true });
   const stop = button(_("Stop scanning"), () => (video.hidden = true), "quiet", { hidden: true });
