@@ -46,7 +46,7 @@ def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
     """Finds the outliers among the readings that count in the results, by the reading's id."""
     if (flags := cache.get(stamp := _stamp(campaign))) is not None:
         return flags
-    flags = {}
+    by_question: dict[str, list[tuple[int, Flag]]] = defaultdict(list)
     measured = [one for one in questions_of(campaign) if one.field["type"] in MEASURED]
     for question, found in _numbers(campaign.readings.filter(COUNTED), measured):
         values = found["value"]
@@ -55,7 +55,11 @@ def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
         for row in far[np.lexsort((found["id"][far], -scores[far]))[:MOST_FLAGS]]:
             path = found["path"][row] if "path" in found else question.key
             flag = Flag(path, float(usual[row]), GROUPS[among[row]])
-            flags.setdefault(int(found["id"][row]), []).append(flag)
+            by_question[question.name].append((int(found["id"][row]), flag))
+    flags = {}
+    for question in measured:  # in the form's order
+        for reading, flag in by_question[question.name]:
+            flags.setdefault(reading, []).append(flag)
     cache.set(stamp, flags, 60)
     return flags
 
