@@ -28,7 +28,7 @@ def swept_weights(graph: csr_array, sources: Ints, limit: float) -> Floats:
     return weights
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(nogil=True)  # It compiles in a third of a second, so it needs no cache.
 def sweep(
     starts: Ints,
     heads: Ints,

@@ -1,4 +1,4 @@
-"""The policies that a trial can draw. Importing this loads numba and torch."""
+"""The policies that a trial can draw. Importing this loads numba."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from assignment.offline.trials import FAVOURING, name_of, noise_in
 from assignment.planner.prices import Prices
 from assignment.planner.solve import plan
 from assignment.policies import Choice, Policy, RoundContext, load_policy
-from assignment.policies.learned import PricingPolicy
+from assignment.policies.priced import PricingPolicy
 from assignment.pools import Floats, Pools
 from assignment.pricing.market import Market
 from assignment.solution import Plan
@@ -52,6 +52,9 @@ class Exploring(PricingPolicy):
 
     def act(self, observation: Floats) -> Floats:
         return self.policy.act(observation) + self.noise
+
+    def appraise(self, market: Market, prices: Prices) -> Prices:
+        return self.policy.appraise(market, prices)
 
     def __call__(self, pools: Pools, context: RoundContext) -> Choice:
         self.noise = noise_in(int(period_of(pools.now)), self.draw)

@@ -16,6 +16,7 @@ from assignment.solution import Plan
 DEFAULT_POLICY = "ppo"
 POLICIES = {
     "ppo": "learned.PPOPolicy",
+    "rule": "priced.RulePolicy",
     "planner": "search.PlannerPolicy",
     "matching": "one_step.MatchingPolicy",
     "greedy": "one_step.GreedyPolicy",

@@ -3,13 +3,10 @@
 import torch
 from torch import nn
 
-from assignment.planner.solve import plan
-from assignment.policies import Choice, RoundContext
-from assignment.pools import Floats, Pools
-from assignment.pricing.market import Market
+from assignment.policies.priced import PricingPolicy
+from assignment.pools import Floats
 from assignment.pricing.spaces import PRICE_LEVELS
 from assignment.pricing.weights import layer_sizes, read_weights, shipped_weights, version_of
-from assignment.solution import Plan
 from learning.networks import mlp
 
 
@@ -21,26 +18,6 @@ def load_weights(network: nn.Module, policy: str, weights: bytes) -> None:
 @torch.inference_mode()
 def outputs(network: nn.Module, observation: Floats) -> Floats:
     return network(torch.from_numpy(observation).float()).double().numpy()
-
-
-class PricingPolicy:
-    """Observes the market, acts, and plans under the prices that the action stands for."""
-
-    name, version = "pricing", ""
-
-    def act(self, observation: Floats) -> Floats:
-        raise NotImplementedError
-
-    def __call__(self, pools: Pools, context: RoundContext) -> Choice:
-        if pools.empty:
-            return Choice(Plan.empty())
-        market = Market(pools)
-        action = self.act(market.observation)
-        prices = market.prices(action)
-        routes = plan(
-            pools, context.effort, seed=context.seed, prices=prices, previous=context.previous
-        )
-        return Choice(routes, market.observation, action, poor=market.poor_tasks())
 
 
 class NetworkPolicy(PricingPolicy):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from assignment.policies.learned import PricingPolicy
+from assignment.policies.priced import PricingPolicy
 from assignment.pools import HOUR, Floats
 from assignment.pricing.spaces import OBSERVATIONS
 from assignment.simulator import ROUND_SECONDS, Simulation

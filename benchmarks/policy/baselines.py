@@ -7,9 +7,7 @@ from assignment.planner.pairs import plan_from_pairs
 from assignment.planner.prices import Prices
 from assignment.planner.solve import plan, warm_up
 from assignment.policies import Choice, Policy, RoundContext
-from assignment.policies.learned import PricingPolicy
-from assignment.pools import Floats, Pools
-from assignment.pricing.spaces import STARTING_RULE
+from assignment.pools import Pools
 from assignment.scenario import Scenario
 from assignment.score import Score, score
 from assignment.simulator import simulate
@@ -44,13 +42,6 @@ class FixedPrice:
         return Choice(
             plan(pools, context.effort, seed=context.seed, prices=prices, previous=context.previous)
         )
-
-
-class StartingRule(PricingPolicy):
-    """The fixed weights that PPO starts from, whatever is observed."""
-
-    def act(self, observation: Floats) -> Floats:
-        return STARTING_RULE
 
 
 class Played(NamedTuple):

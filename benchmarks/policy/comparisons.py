@@ -13,7 +13,7 @@ from assignment.scenario import Scenario
 from benchmarks.checker import checked_value
 from benchmarks.days import fixed_days, generated_days, real_city_days, workers_are_scarce
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import FixedPrice, RollingPyVRP, StartingRule, play
+from benchmarks.policy.baselines import FixedPrice, RollingPyVRP, play
 
 SEEDS = 3
 SIZES = [(150, 8), (300, 15), (400, 60), (600, 40), (800, 30)]
@@ -59,8 +59,8 @@ def against_simpler(bench: Bench) -> None:
     sizes = SIZES + PLENTIFUL
     days = fixed_days(bench) | (real_city_days(bench, sizes) or generated_days(bench, 3 * sizes))
     fixed = {f"fixed price {share}": FixedPrice(share) for share in FIXED_PRICES}
-    baselines = {name: load_policy(name) for name in ("planner", "greedy", "matching")} | fixed
-    baselines["starting rule"] = StartingRule()
+    baselines = {name: load_policy(name) for name in ("planner", "rule", "greedy", "matching")}
+    baselines |= fixed
     ppo, leads = load_policy("ppo"), []
     for day in bench.progress(list(days.values()), "Simpler policies"):
         ours = mean_welfare(day, ppo, bench.seed)

@@ -13,7 +13,7 @@ from assignment.pools import Rules
 from assignment.scenario import Scenario
 from benchmarks.days import FIRST_SEED
 from benchmarks.harness import Bench
-from benchmarks.policy.baselines import StartingRule, play
+from benchmarks.policy.baselines import play
 
 DAYS, TASKS = 16, 400
 QUICK = (2, 6)
@@ -51,7 +51,7 @@ KINDS = {
 
 
 def kinds(bench: Bench) -> None:
-    policies, rows = (load_policy("planner"), load_policy("ppo"), StartingRule()), []
+    policies, rows = (load_policy("planner"), load_policy("ppo"), load_policy("rule")), []
     for name, (workers, shape, change) in bench.progress(list(KINDS.items()), "Kinds of campaign"):
         first = FIRST_SEED + 1000 * bench.seed
         days = [change(synthetic_day(first + day, TASKS, workers, shape)) for day in range(DAYS)]
@@ -60,5 +60,5 @@ def kinds(bench: Bench) -> None:
             for policy in policies
         )
         rows.append([name, Interval.of_ratios(ours, plain), Interval.of_ratios(ours, rule)])
-    header = ["Campaign", "ppo ÷ planner", "ppo ÷ starting rule"]
+    header = ["Campaign", "ppo ÷ planner", "ppo ÷ rule"]
     bench.table(f"Welfare over {DAYS} days of {TASKS} tasks, with 95% intervals", header, rows)

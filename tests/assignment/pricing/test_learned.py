@@ -11,7 +11,7 @@ from assignment.offers import decide
 from assignment.offline.arms import Exploring
 from assignment.offline.log import Draw
 from assignment.policies import load_policy
-from assignment.policies.learned import PricingPolicy
+from assignment.policies.priced import PricingPolicy
 from assignment.pricing.market import Market
 from assignment.pricing.spaces import ACTIONS, OBSERVATIONS, pricing_share
 from assignment.pricing.weights import check_weights, shipped_weights
@@ -150,7 +150,7 @@ def test_a_version_names_the_weights():
 
 
 def test_an_unknown_policy_is_refused_with_the_choices():
-    with pytest.raises(ValueError, match="no policy named 'magic'; choose from ppo, planner"):
+    with pytest.raises(ValueError, match="no policy named 'magic'; choose from ppo, rule, planner"):
         load_policy("magic")
 
 

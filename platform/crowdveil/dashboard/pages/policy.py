@@ -18,6 +18,7 @@ from crowdveil.dispatch.trials import draw_at, policy_in_use, running_trial
 
 SUMMARIES = {
     "ppo": "Plans routes, with a trained network that saves workers' time when they are scarce.",
+    "rule": "Plans routes, with the fixed prices on workers' time that ppo is trained from.",
     "planner": "Plans the best routes for the tasks known now, with no thought for later ones.",
     "matching": "Pairs workers with one task each.",
     "greedy": "Gives out the best single task first, then the next.",
