@@ -82,6 +82,8 @@ def test_our_own_json_is_read_too(check_form):
         (b"\xd0\xcf\x11\xe0 and no more", "damaged|cannot be read"),
         (xlsform(sites="lat | lon", notes="none"), "sheet named 'survey'"),
         (xlsform(survey="type | name | label"), "no questions"),
+        (xlsform(survey="type | name | default::fr\ntext | a | b"), "default::fr cannot have"),
+        (xlsform(survey="type | name | children\nselect one | a | b"), "row 2: a: It names no"),
         (xlsform(survey="type | name | name\ntext | a | b"), "two columns named name"),
         (xlsform(survey="type | name | label\nselect_one towns | a | A"), "choices"),
         (xlsform(survey="type | name | label | relevant\n\ntext | a | A | 1 +"), "row 3: a, relev"),
@@ -235,6 +237,11 @@ def test_tables_older_types_and_falling_scales_are_read():
     assert values_of(survey, answers | {"each_0_share": 50}).items() > answers.items()
     fields = read_form(xlsform(survey=survey, choices=CHOICES)).fields
     assert fields[2]["fields"][1]["fields"][0]["label"] == "Share of No"
+
+
+def test_a_sound_level_takes_its_seconds_from_the_parameters():
+    survey = "type | name | label | parameters\nsound_level | noise | Noise | Seconds = 45"
+    assert read_form(xlsform(survey=survey)).fields[0]["seconds"] == 45
 
 
 def test_paths_follow_a_name_that_two_groups_use():

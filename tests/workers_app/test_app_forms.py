@@ -163,6 +163,17 @@ def test_logic_reads_the_sites_attributes_as_the_server_does(volunteer, campaign
     assert stored_reading(volunteer).answers == {"drive": True}
 
 
+def test_the_entry_in_hand_stays_open_when_its_answer_adds_another(volunteer, campaign, code):
+    more = {"key": "more", "type": "yes_no", "label": "More?"}
+    count = "1 + count(${rows}[${more} = 'yes'])"
+    rows = {"key": "rows", "type": "repeat", "label": "Rows", "repeat_count": count}
+    open_form(volunteer, campaign, code, [rows | {"fields": [more]}])
+    for entry in range(3):
+        volunteer.page.locator(".entry").nth(entry).get_by_role("radio", name="Yes").click()
+    volunteer.sees("Entry 4")
+    expect(volunteer.page.locator(".entry h3")).to_have_text("Entry 3")
+
+
 def test_a_change_starts_the_fields_that_it_resets_afresh(volunteer, campaign, code):
     age = {"key": "age", "type": "integer", "label": "Age"}
     onset = {"type": "integer", "label": "Onset", "default_from": "${age}", "reset_by": "${age}"}

@@ -22,6 +22,7 @@ from crowdveil.forms.types import TYPES
 SHAPING = ("relevant", "calculation", "default_from", "repeat_count")  # others can depend on these
 RULES = (*SHAPING, "required_if", "constraint", "choice_filter", "choices_from", "reset_by")
 DRAWING = {"random", "uuid"}
+MOMENTS = {"today": "date", "date": "date", "now": "datetime", "date-time": "datetime"}
 
 
 @dataclass(frozen=True)
@@ -174,6 +175,19 @@ def _find_numbers(form: Form) -> None:
     for key, field in form.by_key.items():
         if field["type"] == "calculation" and _is_number(field["logic"]["calculation"], form):
             form.numbers.add(key)
+
+
+def moment_of(field: Field) -> str | None:
+    """Says whether a calculation gives a `date` or a `datetime`, as a form's start and end do."""
+
+    def kinds(tree: Tree) -> set[str | None]:
+        match tree:
+            case ["if", _, *results] | [("coalesce" | "once"), *results]:
+                return {kind for result in results if result != "" for kind in kinds(result)}
+        return {MOMENTS.get(tree[0]) if isinstance(tree, list) else None}
+
+    found = kinds(parse(field["calculation"])) if field["type"] == "calculation" else set()
+    return found.pop() if len(found) == 1 else None
 
 
 def _is_number(tree: Tree, form: Form) -> bool:

@@ -11,6 +11,7 @@ from crowdveil.campaigns.readings.evidence.flags import all_flags
 from crowdveil.campaigns.readings.outliers import flags_of
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of
 from crowdveil.core.db.columns import Epoch, Text
+from crowdveil.forms.compiling import moment_of
 from crowdveil.forms.structure import entries_of
 from crowdveil.results.columns import Source, columns_of
 from crowdveil.results.findings import BATCH, TASK_COLUMNS
@@ -65,8 +66,8 @@ class ReadingTables:
                 name += "__answer"
             header += [name + ending for ending in endings]
             taken.update(header[-len(endings) :])
-            if question.holds in MOMENTS:
-                moments[name] = question.holds
+            if (kind := moment_of(question.field) or question.holds) in MOMENTS:
+                moments[name] = kind
         for name in () if repeat else FLAG_COLUMNS:
             while name in taken:  # a question that had the name first keeps it
                 name += "_"

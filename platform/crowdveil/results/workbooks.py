@@ -54,7 +54,7 @@ def _write_sheet(book: "Workbook", table: Table, rows: Iterable[list[Any]]) -> N
 
 
 def _write_cell(sheet: "Worksheet", row: int, column: int, cell: Any, moment: Any) -> None:
-    if moment and getattr(value := moment[0](cell), "year", FIRST_YEAR) >= FIRST_YEAR:
+    if moment and (value := _as_moment(cell, moment[0])) is not None:
         sheet.write_datetime(row, column, value, moment[1])
     elif isinstance(cell, str):
         # The library takes text of this one shape for its own markup, and would not escape it.
@@ -64,6 +64,16 @@ def _write_cell(sheet: "Worksheet", row: int, column: int, cell: Any, moment: An
         sheet.write_boolean(row, column, cell)
     else:
         sheet.write_number(row, column, cell)
+
+
+def _as_moment(cell: Any, read: Callable[[str], Any]) -> Any:
+    """A calculation may have given something else, in an earlier form or on a client's word."""
+    try:
+        value = read(cell)
+    except (TypeError, ValueError):
+        return None
+    fits = getattr(value, "year", FIRST_YEAR) >= FIRST_YEAR and not getattr(value, "tzinfo", None)
+    return value if fits else None
 
 
 def _free_name(book: "Workbook", wanted: str) -> str:

@@ -146,7 +146,8 @@ class Converter:
     def choices(self, element: Element, key: str) -> Field:
         if element["type"] in ("acknowledge", "trigger"):
             return {"choices": ["OK"]}
-        name = element.get("itemset") or element["query"]
+        if not (name := element.get("itemset") or element.get("query")):
+            raise LeftOut("It names no list of choices.")
         condition = element.get("choice_filter")
         if REFERENCE.fullmatch(name):
             kept = f"/..[{condition}]/{name[2:-1]}" if condition else ""

@@ -1,5 +1,6 @@
 """Which of our types an XLSForm's row is, and its settings."""
 
+import re
 from typing import Any
 
 from pyxform.question_type_dictionary import QUESTION_TYPE_DICT
@@ -71,6 +72,8 @@ def our_type(element: Element, appearance: str) -> str:
 
 def settings_of(element: Element, our_name: str, appearance: str) -> Field:
     parameters = element.get("parameters") or {}
+    if isinstance(parameters, str):  # pyxform takes them apart only for the types that it knows.
+        parameters = dict(re.findall(r"(\w+)\s*=\s*([^\s,;]*)", parameters.lower()))
     is_long = "multiline" in appearance or "rows" in element.get("control", {})
     match our_name:
         case "choice" | "multiple_choice":

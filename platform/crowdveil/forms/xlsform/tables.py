@@ -26,7 +26,8 @@ def as_groups(records: list[dict[str, str]]) -> None:
 
 def unrolled(element: Element, lists: dict[str, list[Element]]) -> Element:
     """Makes a matrix or a loop into a group that has a group of its questions for each choice."""
-    if element["type"] != "loop" and MATRIX_LIST not in element:
+    is_matrix = element["type"] == "group" and MATRIX_LIST in element
+    if element["type"] != "loop" and not is_matrix:
         return element
     rows = element.get("columns") or lists.get(element.get(MATRIX_LIST, ""))
     if not rows:

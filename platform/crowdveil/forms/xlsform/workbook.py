@@ -21,6 +21,12 @@ from crowdveil.forms.xlsform.tables import as_groups
 MAX_MEMORY, MAX_SECONDS = 500_000_000, 10  # to read the cells
 ROW = "sheet_row"  # pyxform passes on a column that it does not know
 HEADINGS = {"survey": "type", "choices": "name", "external_choices": "name"}  # that mark the header
+PYXFORMS_OWN = ("children", "columns")  # A column of such a name would overwrite its structure.
+UNTRANSLATABLE = re.compile(
+    r"(type|name|default|relevant|required|constraint|calculation|read.only|appearance|parameters"
+    r"|choice_filter|repeat_count|trigger) ?:",
+    re.I,
+)
 KEYWORDS = re.compile(r"(begin|end)[ _](group|repeat)$|select[ _](one|multiple)\w*", re.I)
 
 
@@ -69,6 +75,9 @@ def _table(sheet: str, rows: list[Row]) -> tuple[list[str], list[dict[str, str]]
     named = list(filter(None, header))
     if twice := [heading for heading in named if named.count(heading) > 1]:
         raise _refusal(f"The {sheet} sheet has two columns named {twice[0]}.")
+    if sheet == "survey" and (translated := list(filter(UNTRANSLATABLE.match, named))):
+        raise _refusal(f"The column {translated[0]} cannot have a language. Only texts can.")
+    header = ["" if heading.lower() in PYXFORMS_OWN else heading for heading in header]
     records: list[dict[str, str]] = []
     for number, row in rows[start + 1 :]:
         record = {

@@ -89,6 +89,7 @@ export class FormView {
 
   enter(path, value) {
     this.entering.enter(path, value);
+    this.openEntriesAround(path); // The answer may add an entry, at which the others fold up.
     const slot = this.slots.get(path);
     // A choice is complete with one tap, but half a typed number is not yet a mistake.
     if (slot?.question.choices) this.revealed.add(path);
@@ -250,6 +251,10 @@ export class FormView {
     return arrange(card, [this.part(`${at}#heading`, () => h("header", h("h3", title), remove())), ...this.drawInside(entry)]);
   }
 
+  openEntriesAround(path) {
+    for (const { 1: position, index } of path.matchAll(/\/(\d+)(?=\/)/g)) this.openEntries.set(path.slice(0, index), Number(position));
+  }
+
   openEntry(path, position) {
     this.openEntries.set(path, position);
     this.draw();
@@ -300,7 +305,7 @@ export class FormView {
     if (wrong.length === 0) return;
     for (const { path } of wrong) this.revealed.add(path);
     this.state.page = wrong[0].page;
-    for (const { 1: position, index } of wrong[0].path.matchAll(/\/(\d+)(?=\/)/g)) this.openEntries.set(wrong[0].path.slice(0, index), Number(position));
+    this.openEntriesAround(wrong[0].path);
     this.draw();
     const part = this.parts.get(wrong[0].path);
     const element = part.element ?? part;
