@@ -25,3 +25,9 @@ def test_paper_follows_the_chosen_language(owner, campaign, language, descriptio
     for page in (poster, owner.see("invitation-cards", language=language).text):
         assert call in page
         assert ("Model-translated" in page) == (language != "<tlh>")
+
+
+def test_the_contact_stays_text_in_its_sentence(owner, campaign):
+    Campaign.objects.filter(pk=campaign.pk).update(contact="<b>{0}</b>")
+    owner.api("post", "join-link")
+    assert "Fragen: <bdi>&lt;b&gt;{0}&lt;/b&gt;</bdi>" in owner.see("poster", language="de").text

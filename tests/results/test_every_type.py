@@ -12,6 +12,7 @@ from crowdveil.campaigns.models import Reading
 from crowdveil.campaigns.readings.outliers import flags_of
 from crowdveil.dashboard.pages.result_charts import formatter
 from crowdveil.results import exports, workbooks
+from crowdveil.results.measures import measures_of
 from crowdveil.results.shown import shown_answers
 from tests.forms.store_audit import STORE_AUDIT
 from tests.results.test_exports import download, rows_of
@@ -92,6 +93,23 @@ def test_a_long_table_goes_on_in_another_sheet_up_to_a_limit(api, task, monkeypa
     assert {name: sheets["readings 3"][0][name].value.strip() for name in markup} == markup
     monkeypatch.setattr(exports, "MAX_WORKBOOK_CELLS", 100)
     assert api("get", "exports/readings.xlsx").status_code == 413
+
+
+def test_a_forms_start_and_day_are_real_dates_in_a_workbook(api, campaign):
+    rules = {"start": "once(now())", "day": "today()", "odd": "once(now())"}
+    fields = [{"key": key, "type": "calculation", "calculation": rules[key]} for key in rules]
+    publish_form(campaign=campaign, fields=fields)
+    make_reading(make_task(campaign), answers={"start": "2030-06-03T09:15:00", "odd": "soon"})
+    (row,) = sheets_of(download(api, "readings.xlsx"))["readings"]
+    assert row["start"].value == datetime.fromisoformat("2030-06-03 09:15")
+    assert (row["day"].is_date, row["odd"].value) == (True, "soon")
+
+
+def test_questions_with_one_label_are_told_apart_by_their_sections(campaign):
+    price = {"label": "Price", "type": "number"}
+    fields = [{"label": name, "type": "section", "fields": [price]} for name in ("Tea", "Jam")]
+    publish_form(campaign=campaign, fields=fields)
+    assert [one.label for one in measures_of(campaign)][:2] == ["Tea: Price", "Jam: Price"]
 
 
 def test_entries_and_several_choices_can_be_mapped(api, audit, task):

@@ -116,7 +116,7 @@ def test_the_workers_language_is_shown_and_never_sent(new_volunteer, campaign, c
     volunteer.choose("طعام")
     volunteer.type("السعر", "١٢٫٥")
     press_main_button(volunteer)
-    volunteer.sees("12.5 من طعام")
+    volunteer.sees("\u206812.5\u2069 من \u2068طعام\u2069")
 
     assert stored_reading(volunteer).answers["first"] == "Food"
     asked = {sent.url.split("/phone/")[-1].split("/")[0] for sent in volunteer.requests[before:]}

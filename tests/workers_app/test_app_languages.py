@@ -6,13 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from crowdveil.campaigns.forms import publish_form
+from crowdveil.core.catalogues import catalogues
 from crowdveil.core.problems import Code
 from tests.forms.store_audit import STORE_AUDIT
 from tests.workers_app import messages
 from tests.workers_app.survey import CANARY, offer_to
 from tests.workers_app.test_app_booking import get_an_outing, tasks  # noqa: F401
 from tests.workers_app.volunteer import JOIN
-from workers_app.webapp.views import catalogues
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

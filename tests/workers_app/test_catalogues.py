@@ -1,15 +1,16 @@
-"""Each language has every sentence of the web app, no other, and each in a form that works."""
+"""Each language has every sentence of the app and the poster, no other, and each one works."""
 
 import re
 
 import pytest
 from babel import Locale
 
-from crowdveil.dashboard.printed_words import PRINTED_WORDS
+from crowdveil.core.catalogues import catalogues
+from crowdveil.dashboard.printed_words import SENTENCES
 from tests.workers_app import messages
-from workers_app.webapp.views import app_files, catalogues
+from workers_app.webapp.views import app_files
 
-ENGLISH = messages.catalogue(str)
+ENGLISH = messages.catalogue(str) | {sentence: sentence for sentence in SENTENCES.values()}
 CATALOGUES = catalogues()
 
 
@@ -63,9 +64,8 @@ def test_each_kind_of_fault_is_found(change, fault):
     assert [found.startswith(fault) for found in faults("de", spoilt)] == [True]
 
 
-def test_paper_and_the_page_without_scripts_have_the_same_languages():
+def test_the_page_without_scripts_has_the_same_languages():
     languages = {"en", *CATALOGUES}
     assert languages >= {"ar", "de", "es", "fr", "pt", "zh-Hans"}
-    assert set(PRINTED_WORDS) == languages
     written_in = re.findall(r'<p lang="(.*?)"', app_files()["index.html"].decode())
     assert sorted(written_in) == sorted([*languages] * 2)

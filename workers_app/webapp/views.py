@@ -14,9 +14,9 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_safe
 
 import privacy
+from crowdveil.core.catalogues import catalogues
 
 FOLDER = Path(__file__).with_name("files")
-LANGUAGES = Path(__file__).with_name("languages")
 
 # Unlike the dashboard's, it names no tile server: the browser refuses every other origin.
 OWN_ORIGIN_ONLY = {
@@ -27,10 +27,6 @@ OWN_ORIGIN_ONLY = {
     "form-action": [NONE],
     "frame-ancestors": [NONE],
 }
-
-
-def catalogues() -> dict[str, dict[str, str | dict[str, str]]]:
-    return {path.stem: json.loads(path.read_bytes()) for path in sorted(LANGUAGES.glob("*.json"))}
 
 
 @cache

@@ -168,8 +168,10 @@ class Filling:
         if not isinstance(given, list) or not all(isinstance(entry, dict) for entry in given):
             given, repeat.fault = [], Fault("Give a list of entries, each an object of answers.")
         count = max(0, to_integer(self.rule(repeat, "repeat_count", float(len(given)))))
-        if self.run.passes == 1 and "growing" in repeat.question.get("logic", {}):
-            count = max(count, len(given))  # or each entry would take a pass
+        if "growing" in repeat.question.get("logic", {}):
+            self.run.read_ahead = True  # Its count has read the entries of the pass before.
+            if self.run.passes == 1:
+                count = max(count, len(given))  # or each entry would take a pass
         if count > limits.MAX_ENTRIES:
             count = limits.MAX_ENTRIES
             repeat.fault = Fault(f"A repeat has at most {count} entries.", code="entries")

@@ -1,11 +1,13 @@
 """Labels and answers as plain words, for the pages and files that publishers read."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from crowdveil.forms.choices import choices_of
 from crowdveil.forms.parts import Field
+from crowdveil.forms.structure import walk
 from crowdveil.forms.types import SOUND_MARKS, SOUND_UNIT, holds
 
 MARKUP = re.compile(
@@ -21,6 +23,19 @@ def plain(label: str) -> str:
 
 def title_of(field: Field) -> str:
     return plain(field["label"]) or field["key"]
+
+
+def titles_of(fields: list[Field]) -> dict[str, str]:
+    """Gives each field's title by key. One that several share follows that of its section."""
+    placed = list(walk(fields))
+    uses = Counter((title_of(one.field), one.repeats) for one in placed)
+    titles = {}
+    for one in placed:
+        title = title_of(one.field)
+        if uses[title, one.repeats] > 1 and one.within and one.within[-1]["type"] == "section":
+            title = f"{title_of(one.within[-1])}: {title}"
+        titles[one.field["key"]] = title
+    return titles
 
 
 def first_version(text: str) -> str:

@@ -15,7 +15,7 @@ from crowdveil.campaigns.readings.questions import FormQuestion, questions_of, r
 from crowdveil.core.db.columns import Arrays
 from crowdveil.core.db.numbers import Includes, NumberAt, read_numbers
 from crowdveil.forms.types import SOUND_LEVELS, SOUND_MARKS, SOUND_UNIT
-from crowdveil.forms.wording import plain, title_of
+from crowdveil.forms.wording import plain
 
 MOST_SHARES = 500  # of one question's choices
 
@@ -67,7 +67,7 @@ def measures_of(campaign: Campaign) -> list[Measure]:
 
 
 def _label(question: FormQuestion) -> str:
-    return title_of(question.field) + ", by entry" * bool(question.repeats)
+    return question.title + ", by entry" * bool(question.repeats)
 
 
 def _number(question: FormQuestion, label: str) -> Iterator[Measure]:

@@ -14,6 +14,7 @@ from crowdveil.forms.choices import choices_of
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import entries_of, walk
 from crowdveil.forms.types import holds
+from crowdveil.forms.wording import titles_of
 
 
 class FormChoice(NamedTuple):
@@ -27,6 +28,7 @@ class FormQuestion:
 
     name: str  # unique in the campaign
     field: Field  # as last asked
+    title: str
     holds: str
     repeats: tuple[str, ...]  # the keys of those that it is in
     forms: list[int]
@@ -44,6 +46,7 @@ def questions_of(campaign: Campaign) -> list[FormQuestion]:
     answered = Exists(Reading.objects.filter(form=OuterRef("pk")))
     current, *earlier = campaign.forms.annotate(answered=answered).order_by("-version")
     for form in [current, *(form for form in earlier if form.answered)]:
+        titles = titles_of(form.fields)
         for placed in walk(form.fields):
             field, key = placed.field, placed.field["key"]
             if not (kind := holds(field)):
@@ -54,7 +57,9 @@ def questions_of(campaign: Campaign) -> list[FormQuestion]:
                 while name in names:
                     name += f"__v{form.version}"
                 names.add(name)
-                found[identity] = FormQuestion(name, field, kind, placed.repeats, [], {})
+                found[identity] = FormQuestion(
+                    name, field, titles[key], kind, placed.repeats, [], {}
+                )
             question = found[identity]
             question.forms.append(form.pk)
             for choice in choices_of(field):

@@ -83,7 +83,7 @@ def poster(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         raise Http404
     link = public_link(request, code.path)
     context = {"campaign": campaign, "code": code, "qr": join_codes.qr_code(link)}
-    paper = _on_paper(request)
+    paper = _on_paper(request, campaign)
     paper["description"] = version_in(campaign.description, paper["language"])
     return render(request, "dashboard/poster.html", context | paper)
 
@@ -93,9 +93,14 @@ def invitation_cards(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     page = paginate(request, join_codes.unused_invitations(campaign), CARDS_PER_PRINT)
     cards = [(code, join_codes.qr_code(public_link(request, code.path))) for code in page]
     context = {"campaign": campaign, "cards": cards}
-    return render(request, "dashboard/invitation_cards.html", context | _on_paper(request))
+    return render(
+        request, "dashboard/invitation_cards.html", context | _on_paper(request, campaign)
+    )
 
 
-def _on_paper(request: HttpRequest) -> dict[str, Any]:
+def _on_paper(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     app = public_link(request, "/app/")
-    return printed_wording(request) | {"app": app, "trouble": trouble_for_phones(app)}
+    return printed_wording(request, app, campaign.contact) | {
+        "app": app,
+        "trouble": trouble_for_phones(app),
+    }

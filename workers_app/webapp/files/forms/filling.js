@@ -134,7 +134,9 @@ export class Filling {
   }
 
   visitEntries(repeat, given) {
-    const least = this.run.passes === 1 && repeat.question.logic?.growing ? given.length : 0; // or each entry would take a pass
+    const isGrowing = Boolean(repeat.question.logic?.growing);
+    this.run.readAhead ||= isGrowing; // Its count reads the entries of the pass before.
+    const least = isGrowing && this.run.passes === 1 ? given.length : 0; // or each entry would take a pass
     const wanted = Math.max(least, toInteger(this.rule(repeat, "repeat_count", given.length)));
     const count = Math.min(wanted, MAX_ENTRIES);
     if (wanted > count) repeat.fault = "entries";

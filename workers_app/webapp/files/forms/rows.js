@@ -11,6 +11,9 @@ import { TYPES } from "./types.js";
 import { formatted, pictureOf, plain, sourceOf } from "./writing.js";
 
 const MENTION = /\$\{([^{}]*)\}/g;
+const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
+// An XLSForm's or_other adds these words, in English for every language.
+const GENERATED = { Other: () => _("Other"), "Specify other.": () => _("Specify other.") };
 
 /** A field's texts as the worker reads them: translated, and with answers in place of ${key}. */
 export class Wording {
@@ -19,20 +22,22 @@ export class Wording {
   }
 
   raw(part, of = this.slot.question) {
-    return translated(of, part, this.view.language) ?? "";
+    const text = translated(of, part, this.view.language) ?? "";
+    return Object.hasOwn(GENERATED, text) ? GENERATED[text]() : text;
   }
 
   /** Answers are put in after the Markdown is read, so that they stay plain text. */
   nodes(text) {
-    return formatted(text, this.view.pictures, (words) => this.withAnswers(words));
+    return formatted(text, this.view.pictures, (words) => this.withAnswers(words, text));
   }
 
-  withAnswers(text) {
+  withAnswers(text, sentence = text) {
     if (!text.includes("${")) return text;
     const filling = this.view.displayed();
     return text.replace(MENTION, (whole, key) => {
       const nodes = filling.mentioned(filling.byPath.get(this.slot.path) ?? this.slot, key.trim());
-      return nodes?.map((node) => new Wording(this.view, node).answer()).join(", ") ?? whole;
+      const answer = nodes?.map((node) => new Wording(this.view, node).answer()).join(", ") ?? whole;
+      return RIGHT_TO_LEFT.test(sentence) ? `\u2068${answer}\u2069` : answer; // or -4.5 would show as 4.5-
     });
   }
 
