@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from assignment.history import History
 from assignment.outings import EARLY_SECONDS
-from assignment.travel import MODES, GreatCircle, LegTable, Travel, mode_at
-from privacy.posterior import ARRIVAL_MARGIN
+from assignment.travel import MODES, Cells, GreatCircle, LegTable, Travel, mode_at
+from privacy.posterior import ARRIVAL_MARGIN, SHORT_SHIFT_MARGINS, SHORT_SHIFT_WAIT
 
 if TYPE_CHECKING:
     from assignment.travel.on_streets import StreetTravel
@@ -212,15 +212,27 @@ class Pools:
     @cached_property
     def table(self) -> LegTable | None:
         table = self.travel.table(self.tasks, self.workers)
-        if table is None or not len(early := np.flatnonzero(self.head_start)):
+        if table is None or not len(rows := np.flatnonzero(self.hurried | (self.head_start > 0))):
             return table
-        # A head start takes what it can off the time to allow, down to the mean trip.
-        legs, km_per_second = table.from_start.copy(), self.workers.speed_kmh / 3600
-        beyond_margin = (self.doubt - self.head_start - self.margin) * km_per_second
-        allowed = legs[early, :, 1] + beyond_margin[early, None]
-        mean = legs[early, :, 2] - (self.margin * km_per_second)[early, None]
-        legs[early, :, 1] = np.maximum(allowed, mean)
+        legs = table.from_start.copy()
+        legs[rows, :, 1] = self.shortened_first_legs(legs[rows], rows)
         return table._replace(from_start=legs)
+
+    def shortened_first_legs(self, legs: Cells, rows: Ints) -> Floats:
+        """Returns the timed km to allow beyond `margin`, given these workers' first legs.
+
+        A short shift limits the wait beyond the mean trip. A head start then takes what it can off
+        the rest, down to the mean trip.
+        """
+
+        def km(seconds: Floats) -> Floats:
+            return (seconds * self.workers.speed_kmh / 3600)[rows, None]
+
+        wait = SHORT_SHIFT_WAIT / 1000 * self.workers.noise_m * self.pace + self.rules.grace
+        mean, longest_wait = legs[..., 2], np.where(self.hurried, wait, np.inf)
+        beyond_doubt = np.clip(mean + km(longest_wait - self.doubt), 0, legs[..., 1])
+        allowed = beyond_doubt + km(self.doubt - self.head_start)
+        return np.maximum(allowed, mean) - km(self.margin)
 
     @cached_property
     def pace(self) -> Floats:
@@ -232,6 +244,12 @@ class Pools:
         """Returns how many seconds longer a first leg may take, as the true start is unknown."""
         noise_m = self.workers.noise_m
         return ARRIVAL_MARGIN / 1000 * noise_m * self.pace + self.rules.grace * (noise_m > 0)
+
+    @cached_property
+    def hurried(self) -> Bools:
+        """Marks the workers whose shift is short beside the doubt about their first leg."""
+        left = self.workers.end - np.maximum(self.workers.start, self.now)
+        return (self.workers.noise_m > 0) & (left < SHORT_SHIFT_MARGINS * self.doubt)
 
     @cached_property
     def head_start(self) -> Floats:

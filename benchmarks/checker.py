@@ -46,7 +46,9 @@ def first_leg(pools: Pools, worker: int, site: Point) -> tuple[float, float]:
     margin = 3600 * 3.85 * doubt_km / crew.speed_kmh[worker]
     if streets and noise_m:
         row = streets.legs_from(crew.modes[worker], *start, noise_m)
-        km, timed_km, _ = row[streets.site_at(crew.modes[worker], *site)].tolist()
+        km, timed_km, mean_km = row[streets.site_at(crew.modes[worker], *site)].tolist()
+        if crew.end[worker] - max(crew.start[worker], pools.now) < 8 * margin:
+            timed_km = min(timed_km, max(0, mean_km + (1.25 - 3.85) * doubt_km))
         return km, 3600 * timed_km / crew.speed_kmh[worker] + margin
     return math.hypot(km, 1.93 * doubt_km), seconds + margin
 

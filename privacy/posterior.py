@@ -1,7 +1,7 @@
 """What a noisy point says about the true position, for whoever has to plan with it.
 
 With no prior, the true position has a density proportional to exp(-d / b) around the noisy point,
-where b is the Laplace scale. SPREAD and ARRIVAL_MARGIN are multiples of b.
+where b is the Laplace scale. SPREAD, ARRIVAL_MARGIN and SHORT_SHIFT_WAIT are multiples of b.
 """
 
 # The mean distance to a place d away is close to sqrt(d² + (SPREAD b)²). The exact factor falls
@@ -12,5 +12,13 @@ SPREAD = 1.93
 # Late arrivals locate a home: with 19 in 20, a month of them left under 300 m of doubt.
 ARRIVAL_MARGIN = 3.85
 
+# On streets, being in time for 49 in 50 costs up to twice that, as a few may live across a river.
+# So a shift that is shorter than this many margins waits only this long beyond the mean trip.
+SHORT_SHIFT_MARGINS, SHORT_SHIFT_WAIT = 8, 1.25
+
 # Real people are not punctual to the second, which on wheels outweighs the margin.
 GRACE_SECONDS = 90.0
+
+# People accept what is near home, so each outing that is still linked to a worker narrows it down.
+# By default a campaign therefore keeps links for only this long.
+RETENTION_DAYS = 7

@@ -14,7 +14,7 @@ from assignment.simulator import PRIVACY_LEVELS, Simulation, simulate
 from assignment.travel import noisy
 from assignment.travel.on_streets import StreetTravel
 from assignment.weeks import unbooked, week_in
-from privacy.posterior import ARRIVAL_MARGIN, SPREAD
+from privacy.posterior import ARRIVAL_MARGIN, SHORT_SHIFT_WAIT, SPREAD
 from tests.assignment.cases import HOUR, tasks_at, workers_at
 from tests.assignment.on_streets import places
 
@@ -94,6 +94,25 @@ def test_on_streets_nearly_all_are_in_time_and_on_average_nobody_leaves_early(to
     assert noisy.WEIGHTS @ leaves >= DAY - 1
     if noise_m == 100:
         assert noisy.WEIGHTS @ leaves < DAY + 60
+
+
+def test_on_streets_a_short_shift_waits_less_and_most_are_still_in_time(town):
+    (lat, lon), (home_lat, home_lon) = places([0.5], [0.3]), places([-0.2], [0.4])
+    streets = StreetTravel(town, lat, lon, [0])
+    tasks = replace(tasks_at([0], closes=DAY), lat=lat, lon=lon)
+    homes = zip(*noisy.area_around(home_lat[0], home_lon[0], 250), strict=True)
+    trips = np.array([1000 * streets.trip(0, home, (lat[0], lon[0]))[1] for home in homes])
+
+    def appointed(hours):
+        crew = workers_at([0], end=hours * HOUR, speed_kmh=3.6, noise_m=250)
+        offers = offers_for(tasks, replace(crew, lat=home_lat, lon=home_lon), streets=streets)
+        assert offers.set_off[0] == pytest.approx(0, abs=0.01)
+        return offers.start[0]
+
+    assert noisy.WEIGHTS @ (trips <= appointed(6) + 1) >= noisy.ON_TIME_SHARE
+    assert 0.75 < noisy.WEIGHTS @ (trips <= appointed(1.5)) < noisy.ON_TIME_SHARE
+    wait = SHORT_SHIFT_WAIT * 250 * streets.detour
+    assert appointed(1.5) == pytest.approx(noisy.WEIGHTS @ trips + wait, abs=1)
 
 
 def test_declined_outings_spend_the_allowance_of_a_noisy_point():
