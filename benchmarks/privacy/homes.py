@@ -8,13 +8,15 @@ import numpy as np
 from assignment.offers import UNACCEPTED_KEPT
 from assignment.pools import DAY, Floats
 from benchmarks.harness import Bench
-from benchmarks.privacy.inference import Operator
+from benchmarks.privacy.inference import Operator, usual_offers
 from benchmarks.privacy.month import CLOCKWORK, DAYS, SPEEDS_KMH, Habits, Month, Trace, Way
 from benchmarks.privacy.town import Town
 from benchmarks.streets.days import generated_map
+from privacy.posterior import RETENTION_DAYS
 from privacy.sampler import CELLS_PER_DEGREE, ENTROPY_BYTES, PRESETS, noisy_point
 
 LEAST_MEDIAN_M = 300
+PURGED_BEFORE = DAYS - RETENTION_DAYS
 FORGOTTEN_BEFORE = DAYS - math.ceil(UNACCEPTED_KEPT / DAY)
 MONTHS = {
     "checks in": Habits(Way.NOW),
@@ -26,6 +28,8 @@ MONTHS = {
 WITH_A_PLACE, WITHOUT = "starts at sites, with a saved place", "starts at sites, without one"
 TARGETED = ("checks in", "books", WITH_A_PLACE, WITHOUT)
 POINTS, DATABASE, COPIED = "The noisy points", "The database", "With a copy of every decline"
+RELINKED, UNPURGED = "Told each purged first stop", f"With {DAYS} days' retention"
+KNOWN = POINTS, DATABASE, RELINKED, UNPURGED, COPIED
 
 Evidence = dict[str, dict[str, Floats]]  # by case and by what is known
 
@@ -41,15 +45,15 @@ def run(bench: Bench) -> None:
         "all": slice(None),
         "walkers": slice(len(errors["books"][DATABASE]) // len(SPEEDS_KMH)),
     }
-    columns = [(known, group) for known in (POINTS, DATABASE, COPIED) for group in groups]
-    bench.table(
-        f"Median error on the home after {DAYS} days, and the share of homes found to 100 m",
-        ["The worker", *(f"{known}: {group}" for known, group in columns)],
-        [
-            [case, *(summary(by[known][groups[g]]) if known in by else "" for known, g in columns)]
-            for case, by in errors.items()
-        ],
-    )
+    for group, rows in groups.items():
+        bench.table(
+            f"Median error on the home after {DAYS} days, and the share found to 100 m: {group}",
+            ["The worker", *KNOWN],
+            [
+                [case, *(summary(by[known][rows]) if known in by else "" for known in KNOWN)]
+                for case, by in errors.items()
+            ],
+        )
     for case in TARGETED:
         for group, rows in groups.items():
             median = float(np.median(errors[case][DATABASE][rows]))
@@ -61,9 +65,9 @@ def run(bench: Bench) -> None:
 def study(town: Town, name: str, traces: list[Trace]) -> Evidence:
     operators = {speed: Operator(town, MONTHS[name], speed) for speed in SPEEDS_KMH}
     errors: dict[tuple[str, str], list[float]] = {}
-    for trace in traces:
+    for trace, offered in zip(traces, usual_offers(town, traces), strict=True):
         operator = operators[trace.speed_kmh]
-        for case, evidence in weigh(operator, name, trace).items():
+        for case, evidence in weigh(operator, name, trace, offered).items():
             for known, weights in evidence.items():
                 errors.setdefault((case, known), []).append(operator.error_m(trace.house, weights))
     by_case: Evidence = {}
@@ -72,25 +76,29 @@ def study(town: Town, name: str, traces: list[Trace]) -> Evidence:
     return by_case
 
 
-def weigh(operator: Operator, name: str, trace: Trace) -> Evidence:
+def weigh(operator: Operator, name: str, trace: Trace, offered: Floats) -> Evidence:
     """Returns a log-likelihood for each house."""
     habits, point = operator.habits, operator.points([trace.point])
+    stored = {DATABASE: trace.since(PURGED_BEFORE), UNPURGED: trace}
     if habits.picks_nearest:
-        return {name: {DATABASE: operator.picks_from_home(trace)}}
+        return {name: {known: operator.picks_from_home(days) for known, days in stored.items()}}
+
+    def with_point(days: Trace, forgotten_before: int = FORGOTTEN_BEFORE) -> Floats:
+        if habits.way is Way.SITE:
+            return point + operator.picks(days, np.array([trace.point]))[0]
+        timed = point + operator.arrivals(days.answers)
+        return timed + operator.answers(days.answers, forgotten_before)
+
+    weights = {POINTS: point} | {known: with_point(days) for known, days in stored.items()}
+    # Readings outlive their links, so an operator may guess whose they were. This one is told.
+    purged = [a.site for a in trace.answers if a.day < PURGED_BEFORE and a.started is not None]
+    weights[RELINKED] = weights[DATABASE] + operator.first_stops(purged, offered)
     if habits.way is Way.SITE:
-        picks = operator.picks(trace, np.array([trace.point]))[0]
-        return {
-            WITH_A_PLACE: {POINTS: point, DATABASE: point + picks},
-            WITHOUT: {DATABASE: operator.picks_from_an_unsent_point(trace)},
+        unsent = {
+            known: operator.picks_from_an_unsent_point(days) for known, days in stored.items()
         }
-    timed = point + operator.arrivals(trace.answers)
-    evidence = {
-        name: {
-            POINTS: point,
-            DATABASE: timed + operator.answers(trace.answers, FORGOTTEN_BEFORE),
-            COPIED: timed + operator.answers(trace.answers),
-        }
-    }
+        return {WITH_A_PLACE: weights, WITHOUT: unsent}
+    evidence = {name: weights | {COPIED: with_point(trace, forgotten_before=0)}}
     if habits == MONTHS["checks in"]:
         home, rng = operator.town.houses[trace.house], np.random.default_rng(trace.house)
         for case, draws in (("day", DAYS), ("round", trace.rounds_at_home)):

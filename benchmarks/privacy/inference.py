@@ -22,6 +22,30 @@ SLACK_SECONDS = 5.0  # so that rounding never rules the true house out
 UNLIKELY, RULED_OUT = 1e-9, -1e6  # a chance, and a log-likelihood
 UNFORESEEN_SHARE = 0.2  # the chance that a forgotten offer was none of those that replays make
 GUESSED_CELLS = 9  # to each side of the sites' middle, among which an unsent point is sought
+RING_KM, RINGS, RARE_SHARE = 0.075, 30, 1e-3
+
+
+def usual_offers(town: Town, traces: Sequence[Trace]) -> Floats:
+    """Returns how often each worker, by row, can expect each site as a first stop.
+
+    That is the site's popularity times a factor for its ring around the noisy point. Both are
+    fitted in turn to all the workers' offers.
+    """
+    points = town.flat(np.array([trace.point for trace in traces]))
+    ring = np.minimum(np.abs(town.flat(town.sites) - points[:, None]) // RING_KM, RINGS).astype(int)
+    offers = np.zeros(ring.shape)
+    for row, trace in enumerate(traces):
+        np.add.at(offers[row], [answer.site for answer in trace.answers], 1)
+
+    def by_ring(counts: Floats) -> Floats:
+        return np.bincount(ring.ravel(), counts.ravel())[ring] + UNLIKELY
+
+    popularity, nearness = np.ones(len(town.sites)), np.ones(ring.shape)
+    for _ in range(8):
+        scale = (offers.sum(axis=1) / (nearness @ popularity))[:, None]
+        nearness = by_ring(offers) / by_ring(scale * popularity)
+        popularity = (1 + offers.sum(axis=0)) / (1 + (scale * nearness).sum(axis=0))
+    return nearness * popularity
 
 
 class Operator:
@@ -76,6 +100,12 @@ class Operator:
             total += np.log(1 - chance if answer.started is None else chance)
         return total
 
+    def first_stops(self, sites: list[int], offered: Floats) -> Floats:
+        """Weighs first stops of which only the site is known, given how often each is offered."""
+        near = np.flatnonzero(offered > RARE_SHARE * offered.max())
+        anything = offered[near] @ self.accepts(near)
+        return np.log(self.accepts(sites) / anything).sum(axis=0)
+
     def picks(self, trace: Trace, vantages: Floats) -> Floats:
         """Weighs the sites picked, with a row for each place that the list may have started from.
 
@@ -85,6 +115,8 @@ class Operator:
         passed_over = np.zeros((len(vantages), len(self.town.sites)), np.float32)
         fits = np.ones(len(vantages), bool)
         for day, listed in enumerate(trace.lists):
+            if not len(listed):
+                continue
             rows = np.flatnonzero(fits)  # most places are ruled out within days
             km = distance_km(*vantages[rows].T[:, :, None], *self.town.sites[listed].T)
             top = listed[np.argsort(km, axis=1, kind="stable")[:, :SITES_READ]]

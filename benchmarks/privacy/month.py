@@ -98,6 +98,12 @@ class Trace:
     answers: list[Answer] = field(default_factory=list)
     lists: list[Ints] = field(default_factory=list)  # the open sites that each day's list held
 
+    def since(self, first_day: int) -> "Trace":
+        """Returns what the purge leaves. Earlier days keep their numbers, and have empty lists."""
+        answers = [answer for answer in self.answers if answer.day >= first_day]
+        lists = [sites if day >= first_day else sites[:0] for day, sites in enumerate(self.lists)]
+        return replace(self, answers=answers, lists=lists)
+
 
 class Resident(SimulatedWorker):
     """A worker who leaves a trace of every stop that they weigh from home."""

@@ -24,7 +24,7 @@ def test_points_and_links_go_when_their_time_is_up_and_no_sooner(campaign):
     old = make_reading(make_task(campaign))
     advance(campaign, days=2)
     recent = make_reading(make_task(campaign))
-    advance(campaign, days=29)
+    advance(campaign, days=campaign.retention_days - 1)
 
     jobs.purge_all()
 
@@ -51,10 +51,10 @@ def test_a_reading_that_nobody_reviewed_is_paid_before_its_link_goes(campaign):
 def test_a_check_in_at_a_tasks_site_goes_with_that_tasks_offer(campaign):
     worker = make_worker(campaign)
     make_reading(make_task(campaign), worker)
-    advance(campaign, days=20)
+    advance(campaign, days=campaign.retention_days - 3)
     shift = {"privacy": "standard", "mode": "bike", "until": campaign.now() + timedelta(hours=1)}
     shifts.check_in(worker=worker, lat_e3=None, lon_e3=None, **shift)
-    for days, left in ((9, 1), (2, 0)):
+    for days, left in ((2, 1), (2, 0)):
         advance(campaign, days=days)
         jobs.purge_all()
         assert CheckIn.objects.exclude(site=None).count() == left
@@ -81,13 +81,13 @@ def test_offers_that_were_let_go_are_only_a_count_after_a_day(campaign):
 
 def test_the_homes_benchmark_forgets_no_more_than_the_server():
     assert (month.DAYS - homes.FORGOTTEN_BEFORE) * 86_400 >= UNACCEPTED_KEPT
-    assert Campaign().retention_days <= month.DAYS
+    assert Campaign().retention_days <= month.DAYS - homes.PURGED_BEFORE
 
 
 def test_rounds_go_with_the_offers_that_they_made(campaign):
     campaign.rounds.create(at=campaign.now())
     advance(campaign, days=31)
-    recent = campaign.rounds.create(at=campaign.now() - timedelta(days=29))
+    recent = campaign.rounds.create(at=campaign.now() - timedelta(days=6))
     jobs.purge_all()
     assert list(campaign.rounds.all()) == [recent]
 

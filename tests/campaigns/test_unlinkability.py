@@ -79,7 +79,7 @@ def tables_that_lead_to_a_claim_code():
 @pytest.mark.parametrize("automatic", [False, True])
 def test_no_order_ties_claim_codes_to_readings(ending, automatic, tmp_path):
     """Each worker joins, works and is approved before the next, so any order would tell all."""
-    campaign, crew = set_clock(make_campaign(auto_approve=automatic)), []
+    campaign, crew = set_clock(make_campaign(auto_approve=automatic, retention_days=30)), []
     for _ in range(CROWD):
         crew.append(make_worker(campaign))
         book(crew[-1], period(campaign, days=0.1))

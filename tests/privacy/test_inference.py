@@ -5,8 +5,8 @@ import pytest
 
 from assignment.geo import distance_km
 from benchmarks.privacy.homes import fresh_points
-from benchmarks.privacy.inference import Operator
-from benchmarks.privacy.month import CLOCKWORK, Answer, Habits, Trace, Way
+from benchmarks.privacy.inference import Operator, usual_offers
+from benchmarks.privacy.month import CLOCKWORK, Answer, Habits, Trace, TripModel, Way
 from benchmarks.privacy.town import Town
 from privacy.sampler import travel
 from streets import write_city
@@ -67,6 +67,21 @@ def test_sites_picked_from_home_give_it_away_and_from_a_noisy_point_do_not(opera
     assert operator.error_m(trace.house, operator.picks_from_home(a_month_of_picks(home))) < 60
     unsent = operator.picks_from_an_unsent_point(a_month_of_picks(np.round(trace.point, 3)))
     assert operator.error_m(trace.house, unsent) == pytest.approx(error(operator, trace), abs=100)
+
+
+def test_first_stops_alone_show_on_which_side_a_choosy_worker_lives(operator, trace):
+    choosy = Operator(operator.town, Habits(Way.NOW, TripModel(0, 0, 400, 60)), SPEED_KMH)
+    rng, count = np.random.default_rng(0), len(operator.town.sites)
+    offers = rng.integers(count, size=1000)
+    taken = offers[rng.random(1000) < choosy.accepts(offers)[:, trace.house]]
+    assert error(choosy, trace, choosy.first_stops(taken.tolist(), np.ones(count))) < 150
+
+
+def test_the_operator_learns_that_offers_are_near_the_noisy_point(operator, trace):
+    km = distance_km(*trace.point, *operator.town.sites.T)
+    trace.answers = [Answer(0, site, 0, 0, np.inf) for site in np.flatnonzero(km < 0.3)]
+    (offered,) = usual_offers(operator.town, [trace])
+    assert offered[km < 0.38].sum() > 0.99 * offered.sum()
 
 
 def test_fresh_noise_averages_away(operator, trace):

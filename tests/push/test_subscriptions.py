@@ -72,7 +72,7 @@ def test_it_is_forgotten(ending, campaign, service):
     worker = make_worker(campaign)
     subscribe(worker, service)
     tell([worker.pk], Notice.Kind.OFFER)
-    advance(campaign, days=29)
+    advance(campaign, days=campaign.retention_days - 1)
     retention.purge(fresh(campaign))
     enrolment.recover(recovery_code=worker.recovery_code, token=worker.token)  # a repeat
     assert Subscription.objects.exists()

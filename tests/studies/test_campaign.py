@@ -176,13 +176,13 @@ def test_the_export_names_nobody_and_links_no_shift_to_a_task(campaign, command,
     advance(campaign, days=1)
 
     status, printed = command("export-logs", campaign.pk, "--out", tmp_path / "logs")
-    assert (status, "delete it by 2030-07-03" in printed) == (0, True)
+    assert (status, "delete it by 2030-06-10" in printed) == (0, True)
     text = "".join(file.read_text() for file in tmp_path.rglob("*.*"))
     assert worker.pseudonym not in text
     crew = read_log(campaign).days[0].scenario.workers
     assert crew.lat.tolist() == [LAT, LAT]  # the second began at the task's site
     assert sorted(crew.end - crew.start) == [3600, 7200]  # as worked, not as planned
-    advance(campaign, days=29)
+    advance(campaign, days=campaign.retention_days - 1)
     assert read_log(campaign).days == []  # even if the purge is late
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from crowdveil.campaigns.models import Reading, Task
+from crowdveil.campaigns.models import Offer, Reading, Task
+from crowdveil.campaigns.retention import purge
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.campaigns.tasks.changes import cancel_tasks
 from tests.support.factories import advance, fresh, set_clock
@@ -68,6 +69,18 @@ def test_corrected_answers_replace_unsent_ones_and_a_report_replaces_none(volunt
     volunteer.go("tasks")
     volunteer.sees("has arrived")
     assert Reading.objects.get().answers == {"level": 70}
+
+
+def test_a_reading_is_kept_even_if_its_offer_was_purged_first(volunteer, campaign, offer):
+    volunteer.context.set_offline(True)
+    send_reading(volunteer, offer, "70")
+    for days in (1, 1 + campaign.retention_days):
+        advance(campaign, days=days)
+        purge(fresh(campaign))
+    assert not Offer.objects.exists()
+    volunteer.context.set_offline(False)
+    volunteer.sees("was kept")
+    assert Reading.objects.values_list("task", "answers").get() == (offer.task_id, {"level": 70})
 
 
 def test_each_of_two_readings_sent_together_gets_its_notice(volunteer, campaign, offer):

@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 from icalendar import Calendar
 
-from crowdveil.campaigns.models import Campaign, Reading
+from crowdveil.campaigns.models import Campaign, Offer, Reading
+from crowdveil.campaigns.retention import purge
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.dispatch.rounds import run_round
 from privacy.places import Place
 from tests.support.bookings import tasks_on
-from tests.support.factories import advance, make_task, set_clock
+from tests.support.factories import advance, fresh, make_task, set_clock
 from tests.workers_app import test_client
 from tests.workers_app.survey import CANARY, CANARY_DIGITS, everything_stored
 from workers_app.client import MemoryStore, RefusedError
@@ -42,6 +43,22 @@ def test_a_booked_outing_is_done_offline_after_a_restart(phone, start, network, 
     network.fault = None
     assert phone.bookings.fetch()[0].state == "finished"
     assert phone.profile()["earnings"]["pending"] == "15.00"
+
+
+def test_readings_are_kept_even_if_their_offers_were_purged_first(phone, network, campaign):
+    tasks_on(campaign, 2)
+    stops = phone.bookings.accept(book(phone, campaign)).stops
+    network.fault = "no signal"
+    for stop in stops:
+        advance(campaign, seconds=stop.starts_at - campaign.now().timestamp())
+        phone.submit(stop, {"level": 60})
+    for days in (1, 1 + campaign.retention_days):
+        advance(campaign, days=days)
+        purge(fresh(campaign))
+    assert not Offer.objects.exists()
+    network.fault = None
+    phone.outbox.flush()
+    assert set(Reading.objects.values_list("task", "state")) == {(s.task, "surplus") for s in stops}
 
 
 def test_the_calendar_file_keeps_text_as_text_and_names_no_place(phone, campaign):

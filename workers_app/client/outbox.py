@@ -19,6 +19,7 @@ class Entry:
     body: dict[str, Any]
     not_before: float  # sending before the form opens would show how short the trip was
     refusal: str = ""  # why the server will never take it as it is
+    task: int | None = None  # of a reading
 
 
 class Outbox:
@@ -64,7 +65,7 @@ class Outbox:
         if self._clock() < entry.not_before:
             return None
         try:
-            answer = self._request(entry.method, entry.path, json=entry.body)
+            answer = self._deliver(entry)
         except RefusedError as refusal:
             if refusal.may_pass:
                 return None
@@ -73,6 +74,16 @@ class Outbox:
             raise
         self.discard(entry)
         return answer
+
+    def _deliver(self, entry: Entry) -> Any:
+        """An offer is purged in time. Its reading then goes by its task, as if begun offline."""
+        try:
+            return self._request(entry.method, entry.path, json=entry.body)
+        except RefusedError as refusal:
+            if refusal.code != "not_found" or not entry.task or "offer" not in entry.body:
+                raise
+        reading = {name: value for name, value in entry.body.items() if name != "offer"}
+        return self._request(entry.method, entry.path, json=reading | {"task": entry.task})
 
     def _key(self, entry: Entry) -> str:
         return f"{self._prefix}{entry.offer_id}"

@@ -294,7 +294,9 @@ class Phone:
         json.dumps(reading, allow_nan=False)  # what cannot be sent must not clog the outbox
         path = f"readings/{uuid.uuid4()}"
         self.keep("done", [*self.recall("done")[-REMEMBERED_TASKS:], offer.task])
-        return self.outbox.post(Entry(offer.id, "PUT", path, reading, offer.opens_at))
+        return self.outbox.post(
+            Entry(offer.id, "PUT", path, reading, offer.opens_at, task=offer.task)
+        )
 
     def report_impossible(self, offer: Offer, note: str = "") -> None:
         if offer.offline_by:

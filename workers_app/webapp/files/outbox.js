@@ -88,7 +88,7 @@ export async function flushOutbox({ asked = false } = {}) {
 
 async function send(account, entry) {
   try {
-    const receipt = await callAs(account, ...entry.request);
+    const receipt = await deliver(account, entry);
     await settle(entry, receipt ? (receipt.state === "surplus" ? "surplus" : "arrived") : "reported");
   } catch (error) {
     if (error instanceof Refusal && ![401, 429].includes(error.status) && error.code !== "too_early") {
@@ -98,6 +98,17 @@ async function send(account, entry) {
     }
     await amend(entry, (kept) => ({ ...kept, ...setback(kept, error) }));
     throw error;
+  }
+}
+
+/** An offer is purged in time. Its reading then goes by its task, as one begun offline does. */
+async function deliver(account, { offer, request }) {
+  const [method, path, { offer: answered, ...reading }] = request;
+  try {
+    return await callAs(account, ...request);
+  } catch (error) {
+    if (error.code !== "not_found" || !answered || !offer.task || !account.campaign.site_starts) throw error;
+    return callAs(account, method, path, { ...reading, task: offer.task, mode: account.choices.mode });
   }
 }
 

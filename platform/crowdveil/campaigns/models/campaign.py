@@ -22,6 +22,7 @@ from crowdveil.campaigns.models.base import (
     money_total,
     price,
 )
+from privacy.posterior import RETENTION_DAYS
 
 FIRST_FORM = [{"key": "note", "label": "Note", "type": "text", "required": False}]
 FIRST_DAY, LAST_DAY = date(1971, 1, 1), date(2196, 12, 31)
@@ -102,7 +103,7 @@ class Campaign(Counted):
     )
 
     least_privacy = models.CharField(max_length=10, choices=Privacy, default=Privacy.LIGHT)
-    retention_days = models.PositiveIntegerField(default=30, validators=between(2, 365))
+    retention_days = models.PositiveIntegerField(default=RETENTION_DAYS, validators=between(2, 365))
     keep_readings_days = models.PositiveIntegerField(  # none: until an owner deletes them
         null=True, blank=True, validators=between(1, 36_500)
     )

@@ -34,7 +34,8 @@ WORDING = {
     "retention_days": (
         "Days to keep workers' data",
         "Noisy points, and who made which reading, are then erased. "
-        "A reward is owed for any reading that you have not reviewed by then.",
+        "A reward is owed for any reading that you have not reviewed by then. "
+        "More than a week shows where regular walkers live more closely.",
     ),
     "site_starts": (
         "Let workers start at any open site",
