@@ -34,6 +34,7 @@ def busy_campaign(rng: np.random.Generator, number: int) -> Campaign:
         round_seconds=10,
         budget=SMALL_BUDGET if small else Decimal(1000),
         auto_approve=number % 2 == 0,
+        check_photos=False,  # every phone sends the same one
     )
     campaign.memberships.create(user=User.objects.get(), role="owner")
     work = {"duration_s": TASK_SECONDS, "readings_wanted": READINGS_EACH}

@@ -19,7 +19,7 @@ from crowdveil.campaigns.readings.evidence.photo_hashes import (
 
 BAND_COLUMNS = [f"band_{band}" for band in range(BANDS)]
 MOST_COMPARED = 250  # from each index, so that a flood of copies does not slow the next one
-HASHED_AT_ONCE = 20_000  # stored photos in one purge, which takes a few minutes
+HASHED_AT_ONCE = 2000  # stored photos in one purge, which must not hold up other jobs for long
 
 # A reading that was sent back is left out for its own task. A redo that repeats its photo would
 # otherwise be shown to have the same author.
@@ -60,10 +60,12 @@ def seen_before(campaign_id: int, task_id: int, photo_hash: bytes) -> bool:
 def hash_stored_photos(campaign: Campaign) -> None:
     """Files the photos that an earlier release stored, so that their copies are flagged too."""
     unhashed = Photo.objects.filter(picture_hash=None, reading__campaign=campaign)
-    for photo in unhashed.only("file")[:HASHED_AT_ONCE]:
+    for photo in unhashed.only("file").order_by("-pk")[:HASHED_AT_ONCE]:
         try:
             with photo.file.open() as file:
                 photo_hash = appearance_of(file.read()).hash
+        except FileNotFoundError:
+            photo_hash = b""
         except OSError as error:  # the storage may be back by the next purge
             log.warning("Photo %s was not hashed: %s", photo.pk, error)
             continue
