@@ -81,6 +81,12 @@ def test_offload_gives_each_jobs_decision_cost_and_latency(crowdveil):
     assert two["latency"] == [3, 4, 1]
 
 
+def test_a_misspelt_optional_column_is_pointed_out(crowdveil, caplog):
+    Path("jobs.csv").write_text("id,data,bandwidth,local_time,edge_time,dedline\na,2,2,9,2,1\n")
+    assert crowdveil("offload", "jobs.csv", "--solver=greedy")[0] == 0
+    assert "not used include 'dedline'" in caplog.text
+
+
 @pytest.mark.parametrize("solver", BINARY.built_in)
 def test_every_binary_solver_takes_the_games_table(crowdveil, solver):
     Path("users.csv").write_text(HEADER + "a,10,9,1,1,1,1\nb,10,0,1,1,1,2\nc,6,2,1,1,1,4\n")
