@@ -178,3 +178,16 @@ def test_an_xlsform_is_imported_on_the_page(page, owner, campaign):
     assert campaign.current_form().version == 1
     save_in_browser(page)
     assert [field["key"] for field in campaign.current_form().fields][:2] == ["start", "State"]
+
+
+@in_a_browser
+def test_a_new_key_reaches_the_paths_that_name_it(page, owner, campaign):
+    other = {"label": "Which?", "type": "text", "relevant": "../loud = 'yes' or ../loud2 = 1"}
+    publish_form(campaign=campaign, fields=[LOUD | {"key": "loud"}, other])
+    open_editor(page, owner)
+    page.locator(".head").first.click()
+    page.get_by_text("More", exact=True).click()
+    page.get_by_label("Key").fill("noisy")
+    page.get_by_label("Key").blur()
+    save_in_browser(page)
+    assert campaign.current_form().fields[1]["relevant"] == "../noisy = 'yes' or ../loud2 = 1"

@@ -137,6 +137,30 @@ def test_patterns_match_as_pythons_own_engine_does(work_out):
     assert results(work_out, list(expected)) == expected
 
 
+def test_a_look_up_finds_what_a_search_of_every_row_does(work_out):
+    wanted = ["'north'", "'east'", "''", "250000", "${blank}", "${town}", "${item}", "true()"]
+    tests = [
+        f"{column} = {one}{more}"
+        for column in ("region", "people", "name", "none")
+        for one in wanted
+        for more in ("", " and people > 300000", " and position() = 3")
+    ]
+    quick, slow = (
+        [f"join(' ', instance('towns')/root/item[{layout.format(test)}]/name)" for test in tests]
+        for layout in ("{}", "boolean({})")
+    )
+    found = list(results(work_out, quick).values())
+    assert found == list(results(work_out, slow).values())
+    assert {"ham kie", "kie", "ber", None} <= set(found)
+
+
+def test_many_look_ups_in_a_long_list_are_within_the_limit(work_out):
+    villages = [{"name": f"v{n}", "attributes": {"head": f"Head {n}"}} for n in range(10_000)]
+    village = {"key": "village", "type": "text", "label": "V", "lists": {"villages": villages}}
+    heads = calculations(["instance('villages')/root/item[name = ${village}]/head"] * 30)
+    assert work_out([village, *heads], {"village": "v77"})["values"]["result29"] == "Head 77"
+
+
 def test_logic_that_would_take_too_long_is_stopped(work_out):
     row = {"key": "x", "type": "integer", "label": "x"}
     fields = [{"key": "rows", "type": "repeat", "label": "Rows", "fields": [row]}]

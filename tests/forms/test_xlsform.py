@@ -239,6 +239,15 @@ def test_tables_older_types_and_falling_scales_are_read():
     assert fields[2]["fields"][1]["fields"][0]["label"] == "Share of No"
 
 
+@pytest.mark.parametrize("default", ["46392", "05/01/2027"])
+def test_a_default_date_that_is_ambiguous_gets_a_note(default):
+    form = read_form(xlsform(survey=f"type | name | label | default\ndate | d | D | {default}"))
+    assert "default" not in form.fields[0]
+    assert [note.why for note in form.notes] == [
+        f"Its default, {default}, is not a possible answer."
+    ]
+
+
 def test_a_sound_level_takes_its_seconds_from_the_parameters():
     survey = "type | name | label | parameters\nsound_level | noise | Noise | Seconds = 45"
     assert read_form(xlsform(survey=survey)).fields[0]["seconds"] == 45

@@ -34,5 +34,10 @@ def printed_wording(request: HttpRequest, address: str = "", contact: str = "") 
     return {
         "language": language,
         "words": words | {"direction": catalogue.get("ltr", "ltr")},
-        "languages": {code: LANG_INFO.get(code.lower(), {}).get("name", code) for code in known},
+        "languages": {code: _english_name(code) for code in known},
     }
+
+
+def _english_name(code: str) -> str:
+    about: Any = LANG_INFO.get(code.lower(), {})
+    return about.get("name", code)

@@ -14,6 +14,7 @@ from crowdveil.forms.choices import Choice, spelled_out
 from crowdveil.forms.logic.entries import Entries
 from crowdveil.forms.logic.errors import ExpressionError, UnsupportedError
 from crowdveil.forms.logic.functions import FUNCTIONS
+from crowdveil.forms.logic.lookups import with_lookups
 from crowdveil.forms.logic.syntax import Tree, operations, parse
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import Placed, walk
@@ -61,7 +62,7 @@ def compile_form(fields: list[Field]) -> Form:
     if errors := _circles(placed):
         raise Problem(Code.INVALID, errors=errors)
     _find_numbers(form)
-    _settle_entries(form)
+    _rewrite_trees(form)
     return form
 
 
@@ -158,12 +159,13 @@ def reads_itself(tree: Tree, key: str) -> bool:
     return isinstance(tree, list) and any(reads_itself(part, key) for part in tree[1:])
 
 
-def _settle_entries(form: Form) -> None:
+def _rewrite_trees(form: Form) -> None:
     repeats = {key for key, field in form.by_key.items() if field["type"] == "repeat"}
-    for key, field in form.by_key.items() if repeats else []:
+    for key, field in form.by_key.items():
         logic, entries = field.get("logic", {}), Entries(form.paths, repeats, key)
         for rule in logic.keys() & set(RULES):
-            logic[rule] = entries.in_predicates(logic[rule])
+            if _uses(logic[rule], {"filter"}):
+                logic[rule] = with_lookups(entries.in_predicates(logic[rule]))
         if "choices_from" in logic:
             logic["choices_from"] = entries.across(logic["choices_from"])
 

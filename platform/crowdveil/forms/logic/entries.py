@@ -45,7 +45,8 @@ class Entries:
     def seen_from(self, tested: Path, key: str) -> Tree:
         path = self.paths[key]
         shared = [step for step in path if step in tested]
-        if key in self.repeats or not self.repeats & set(shared) - set(self.paths[self.owner]):
+        entered = self.repeats.intersection(shared) - set(self.paths[self.owner][:-1])
+        if key in self.repeats or not entered:
             return ["ref", key]
         tree: Tree = ["."]
         for _ in tested[len(shared) :]:

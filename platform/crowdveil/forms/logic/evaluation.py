@@ -26,6 +26,8 @@ from crowdveil.forms.logic.values import (
     words,
 )
 
+Index = dict[Scalar, list[Node]]  # of a list's rows, by one column's text
+
 CHARACTERS_PER_STEP = 20
 COMPARISONS: dict[str, Callable[[Scalar, Scalar], bool]] = {
     "=": equal,
@@ -47,6 +49,7 @@ class Run:
     choice_label: Callable[[str, str], str]  # by the question's key and the choice's name
     now: str
     site: Mapping[str, str] = field(default_factory=dict)
+    indexes: dict[tuple[str, str], Index] = field(default_factory=dict)  # by list and column
     steps: int = 0
     passes: int = 0
     read_ahead: bool = False  # This pass read a node that it had not yet worked out.
@@ -141,6 +144,19 @@ class Scope:
                 kept.append(node)
         return kept
 
+    def lookup(self, name: str, column: str, wanted: Tree) -> list[Node]:
+        rows, values = self.run.rows(name), members(self.evaluate(wanted)) or [""]
+        if len(values) > 1 or not isinstance(values[0], str):  # A number equals many texts.
+            self.run.spend(len(rows) * len(values))
+            return [row for row in rows if any(equal(_cell(row, column), one) for one in values)]
+        if (index := self.run.indexes.get((name, column))) is None:
+            index = self.run.indexes[name, column] = {}
+            for row in rows:
+                index.setdefault(_cell(row, column), []).append(row)
+        found = index.get(values[0], [])
+        self.run.spend(len(found))
+        return found
+
     def union(self, *parts: Tree) -> list[Node]:
         return list(dict.fromkeys(node for part in parts for node in self.nodes(part)))
 
@@ -177,6 +193,10 @@ class Scope:
         return "".join(random.choices("0123456789abcdef", k=count))
 
 
+def _cell(row: Node, column: str) -> Scalar:
+    return row.children[column].value if column in row.children else ""
+
+
 def _is_child(node: Node, name: str) -> bool:
     """Tells whether a node is its parent's child of this name, or one of that child's entries."""
     child = node.parent.children.get(name) if node.parent else None
@@ -206,6 +226,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "filter": Scope.filter,
     "|": Scope.union,
     "items": lambda scope, name: scope.run.rows(name),
+    "lookup": Scope.lookup,
     "indexed-repeat": Scope.indexed_repeat,
     "position": Scope.position_of,
     "last": lambda scope: float(scope.size),

@@ -9,6 +9,7 @@ from pyxform.aliases import yes_no
 from crowdveil.forms.compiling import reads_itself
 from crowdveil.forms.logic.errors import ExpressionError
 from crowdveil.forms.logic.syntax import parse
+from crowdveil.forms.logic.values import NUMBER
 from crowdveil.forms.parts import Fault, Field
 from crowdveil.forms.types import TYPES
 from crowdveil.forms.xlsform.omissions import Ledger
@@ -91,9 +92,12 @@ def _default(element: Element, field: Field, ledger: Ledger) -> Field:
         return {}
     if kind.from_logic and _is_computed(element):
         return {"default_from": default}
+    # A spreadsheet counts its days from 1900 and the logic from 1970, so a number is no date.
+    is_serial = field["type"] in ("date", "datetime") and NUMBER.fullmatch(default)
     with suppress(Fault):
-        if kind.from_logic and (answer := kind.read(field, kind.from_logic(default))) is not None:
-            return {"default": answer}
+        given = kind.from_logic(default) if kind.from_logic and not is_serial else None
+        if given is not None:
+            return {"default": kind.read(field, given)}
     ledger.note(field["key"], f"Its default, {default[:60]}, is not a possible answer.")
     return {}
 

@@ -58,6 +58,8 @@ function inputsOf(tree) {
 const lastFiltered = remembered(({ logic }) => ({ trees: inputsOf(logic.choice_filter) }));
 
 const plainRow = remembered((choice) => row(choice, choice.label));
+const plainRows = remembered((choices) => choices.map(plainRow));
+const translatedRows = remembered((labelOf) => remembered((choices) => choices.map((choice) => row(choice, labelOf(choice)))));
 
 /**
  * Gives `root`, whose children are slots; `shown`, the slots in order, and `byPath`; and `values`, as they
@@ -73,8 +75,7 @@ export class Filling {
 
   constructor(fields, answers, { now, site = {}, draws = {}, labelOf }) {
     const { byKey, paths, lists } = indexOf(fields);
-    const rowOf = labelOf ? (choice) => row(choice, labelOf(choice)) : plainRow;
-    const rowsOf = remembered((choices) => choices.map(rowOf));
+    const rowsOf = labelOf ? translatedRows(labelOf) : plainRows;
     const choiceLabel = (key, answer) => {
       const question = byKey.get(key);
       if (question.choices_from) return answer;

@@ -132,7 +132,8 @@ export class FormView {
   /** The filling whose values are put into labels. */
   displayed() {
     if (!this.display) {
-      const labelOf = this.language !== this.languages[0] && ((choice) => translated(choice, "label", this.language));
+      // It is made once for each language, as the lists that it translates are remembered by it.
+      const labelOf = this.language !== this.languages[0] && this.part("#labels", () => (choice) => translated(choice, "label", this.language));
       this.display = this.entering.forDisplay(labelOf);
     }
     return this.display;

@@ -1,5 +1,6 @@
 // Evaluates an expression's tree, which the server made, over a form's nodes. Nothing is passed to eval.
 
+import { remembered } from "../structure.js";
 import { FUNCTIONS, spread } from "./functions.js";
 import { MAX_STEPS, MAX_STRING, TooComplex } from "./limits.js";
 import { matches } from "./patterns.js";
@@ -147,6 +148,29 @@ function indexedRepeat(scope, target, ...pairs) {
   return scope.reference(target[1], entries);
 }
 
+const cellOf = (row, column) => row.children.get(column)?.value ?? "";
+const indexesOf = remembered(() => new Map()); // of a list's rows: by column, and then by that column's text
+
+function lookup(scope, name, column, wanted) {
+  const [rows, values] = [scope.run.rows(name), orBlank(members(scope.evaluate(wanted)))];
+  // A number equals many texts.
+  if (values.length > 1 || typeof values[0] !== "string") {
+    scope.run.spend(rows.length * values.length);
+    return rows.filter((row) => values.some((one) => equal(cellOf(row, column), one)));
+  }
+  const indexes = indexesOf(rows);
+  if (!indexes.has(column)) {
+    const index = indexes.set(column, new Map()).get(column);
+    for (const row of rows) {
+      const text = cellOf(row, column);
+      (index.has(text) ? index : index.set(text, [])).get(text).push(row);
+    }
+  }
+  const found = indexes.get(column).get(values[0]) ?? [];
+  scope.run.spend(found.length);
+  return found;
+}
+
 function coalesce(scope, ...options) {
   for (const option of options) {
     const value = scope.evaluate(option);
@@ -181,6 +205,7 @@ const OPERATIONS = {
   filter: (scope, nodes, predicate) => scope.passing(scope.nodes(nodes), predicate),
   "|": (scope, ...parts) => unique(parts.flatMap((part) => scope.nodes(part))),
   items: (scope, name) => scope.run.rows(name),
+  lookup,
   "indexed-repeat": indexedRepeat,
   position: (scope, nodes) => (nodes === undefined ? scope.position : (scope.nodes(nodes)[0]?.position ?? NaN)),
   last: (scope) => scope.size,
