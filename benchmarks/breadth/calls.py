@@ -32,6 +32,7 @@ from crowdveil.campaigns.readings import review
 from crowdveil.campaigns.readings.evidence.site_codes import change_codes
 from crowdveil.campaigns.tasks import reports
 from crowdveil.campaigns.workers import join_codes
+from crowdveil.campaigns.workers.announcements import announce
 from crowdveil.core.tokens import digest, new_code, new_token
 from crowdveil.demo.scenes import LABELS, MODEL
 from crowdveil.dispatch.trials import start_trial
@@ -95,6 +96,7 @@ def ids_in(running: RunningCampaign, owner: User) -> dict[str, Any]:
         campaign=campaign, enabled=True, licence="CC0-1.0", questions=["level"]
     )
     return {
+        "announcement_id": announce(campaign=campaign, text="The bridge is shut.").pk,
         "webhook_id": webhook.pk,
         "key_id": create_key(user=owner, name="Reader", campaign_id=campaign.pk)[0].pk,
         "slug": public.slug,
@@ -233,6 +235,16 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     )
     yield TimedRequest("DELETE {api}/imports/{job_id}", before=keep_the_file)
     yield bulk("POST {api}/readings/review", {"verdict": "approve", "where": {}}, "approve all")
+    redo, undo = {"verdict": "redo", "note": "Again", "where": {}}, {"verdict": "undo", "where": {}}
+    yield bulk("POST {api}/readings/review", redo, "send all back")
+    yield bulk("POST {api}/readings/review", undo, "undo all", before=owe)
+    yield TimedRequest("PATCH {api}/readings/{reading_id}/answers", {"answers": {"level": 61}})
+    yield TimedRequest("POST {api}/readings/{reading_id}/restore")
+    yield TimedRequest("POST {api}/announcements", {"text": "The bridge is open."})
+    yield TimedRequest("DELETE {api}/announcements/{announcement_id}")
+    yield TimedRequest("PATCH {api}/sites/{site_id}", {"name": "Gate", "lat": 45.01})
+    postpone = {"action": "postpone", "days": 7, "where": {}}
+    yield bulk("POST {api}/tasks/changes", postpone, "postpone all")
     yield TimedRequest("POST {api}/readings/{reading_id}/block")
     yield TimedRequest("DELETE {api}/readings/{reading_id}")
     yield TimedRequest("DELETE {api}/photos/{photo_id}.jpg")

@@ -14,8 +14,11 @@ from crowdveil.campaigns.offers import responding
 from crowdveil.campaigns.offers.offering import PlannedStop, make_offers
 from crowdveil.campaigns.readings import review
 from crowdveil.campaigns.readings.submissions import submit_reading
+from crowdveil.campaigns.readings.undoing import undo_verdicts
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.campaigns.tasks import changes, reports
+from crowdveil.campaigns.tasks.moving import correct_site
+from crowdveil.campaigns.tasks.rescheduling import postpone_tasks
 from crowdveil.campaigns.workers import blocking, enrolment
 from crowdveil.core.problems import Problem
 from tests.support.books import assert_books_balance
@@ -52,6 +55,10 @@ def act(campaign, rng):
         lambda: changes.set_readings_wanted(**tasks, wanted=rng.randint(1, 4)),
         lambda: review.approve_readings(**readings),
         lambda: review.reject_readings(**readings),
+        lambda: review.send_back_readings(**readings, note="Again"),
+        *[lambda: undo_verdicts(**readings)] * 2,
+        lambda: postpone_tasks(**tasks, days=rng.choice([-1, 1])),
+        lambda: correct_site(campaign=campaign, site_id=offer.task.site_id, lat=rng.random()),
         lambda: review.pay_surplus(**readings),
         lambda: payouts.make_payout(campaign=campaign, everything=rng.random() < 0.5),
         lambda: (blocking.block_abandoner(task=offer.task), make_worker(campaign)),
@@ -68,7 +75,7 @@ def test_the_books_balance_after_every_step(db, seed):
         make_worker(campaign)
         make_task(campaign, readings_wanted=3)
 
-    for _ in range(70):
+    for _ in range(90):
         act(campaign, rng)
         assert_books_balance(campaign)
     advance(campaign, days=1)

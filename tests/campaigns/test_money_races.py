@@ -1,4 +1,4 @@
-"""Reviews, payouts and deletions at once. Only on PostgreSQL do they truly overlap."""
+"""Verdicts, undos, redos, payouts and deletions at once. Only on PostgreSQL do they overlap."""
 
 import random
 from collections import Counter
@@ -28,7 +28,8 @@ def test_each_reward_is_paid_once_and_to_its_author():
 
     def judge(colleague, verdict, seed):
         for ids in zip(*[iter(random.Random(seed).sample(list(authors), 24))] * 3, strict=True):
-            yield colleague.api("post", "readings/review", {"verdict": verdict, "ids": ids})
+            body = {"verdict": verdict, "ids": ids, "note": "Dark"}
+            yield colleague.api("post", "readings/review", body)
 
     def pay(owner):
         for everything in (True, False) * 4:
@@ -38,11 +39,14 @@ def test_each_reward_is_paid_once_and_to_its_author():
         for reading_id in doomed:
             yield owner.api("delete", f"readings/{reading_id}")
 
-    doomed, team = list(authors)[::6], [Publisher(campaign, "owner") for _ in range(6)]
+    doomed, team = list(authors)[::6], [Publisher(campaign, "owner") for _ in range(9)]
     work = [judge(team[0], "approve", 0), judge(team[1], "approve", 1), judge(team[2], "reject", 2)]
+    work += [judge(team[6], "undo", 3), judge(team[7], "redo", 4), judge(team[8], "undo", 5)]
     work += [pay(team[3]), pay(team[4]), delete(team[5])]
     for answers in at_once(*(partial(list, each) for each in work)):
         assert {answer.status_code for answer in answers} <= {200, 201, 204, 409}
+    assert_books_balance(campaign)
+    team[0].api("post", "readings/review", {"verdict": "approve", "where": {}})
     team[0].api("post", "payouts", {"everything": True})
 
     earned, paid = Counter(), Counter()

@@ -146,6 +146,50 @@ def test_nothing_marks_the_readings_of_an_author_who_left_or_was_blocked(reviewe
     assert_books_balance(campaign)
 
 
+@pytest.mark.parametrize("last", ["undo", "redo", "approve"])
+def test_no_change_of_verdict_marks_an_author_who_left_or_was_blocked(last):
+    campaign = set_clock(make_campaign())
+    crew = [make_worker(campaign) for _ in range(3)]
+    made = [make_reading(make_task(campaign), worker) for worker in crew]
+    reviewer = Publisher(campaign, "reviewer")
+
+    def judge(verdict):
+        body = {"verdict": verdict, "ids": [one.pk for one in made], "note": "Dark"}
+        assert reviewer.api("post", "readings/review", body).json() == {"changed": 3}
+
+    judge("approve")
+    enrolment.erase(worker=crew[1])
+    blocking.block_author(reading=made[2])
+    for verdict in ("undo", "approve", "undo", "reject", last):
+        judge(verdict)
+    advance(campaign, days=31)
+    retention.purge(fresh(campaign))
+
+    rows = stored_rows(Reading._meta.db_table)
+    for column in rows[0].keys() - {"id", "uuid", "task_id", "place"}:
+        assert len({str(row[column]) for row in rows}) == 1, column
+    assert_books_balance(campaign)
+
+
+def test_a_redo_looks_the_same_whoever_does_it():
+    campaign = set_clock(make_campaign())
+    reviewer, authors = Publisher(campaign, "reviewer"), [make_worker(campaign) for _ in "12"]
+    tasks = [make_task(campaign) for _ in authors]
+    for task, author in zip(tasks, authors, strict=True):
+        make_reading(task, author)
+    reviewer.api("post", "readings/review", {"verdict": "redo", "where": {}, "note": "Dark"})
+    advance(campaign, minutes=30)
+    for task, worker in zip(tasks, (authors[0], make_worker(campaign)), strict=True):
+        make_reading(task, worker)
+
+    listed = reviewer.api("get", "readings").json()["results"]
+    rows = list(Reading.objects.order_by("pk").values())
+    shown_tasks = reviewer.api("get", "tasks").json()["results"]
+    for one, other in (listed[:2], listed[2:], rows[:2], rows[2:], shown_tasks):
+        differing = {name for name in one if one[name] != other[name]}
+        assert differing <= {"id", "uuid", "key", "task", "task_id", "site"}
+
+
 def test_the_audit_log_does_not_say_which_reading_a_blocked_account_made(tmp_path):
     """Each author is blocked as their reading is rejected, by a colleague who does nothing else."""
     campaign = set_clock(make_campaign())

@@ -6,6 +6,7 @@ from crowdveil.campaigns.money import payouts
 from crowdveil.campaigns.outlets import announce_to
 from crowdveil.campaigns.readings import review
 from crowdveil.campaigns.workers import join_codes
+from crowdveil.campaigns.workers.announcements import announce
 from crowdveil.core.tokens import new_token
 from tests.support.factories import (
     LEVEL,
@@ -49,6 +50,7 @@ def add_one_of_everything(campaign, word="Corner"):
     webhook = campaign.webhooks.create(url=url, events=events)
     announce_to(webhook, "campaign.state_changed", campaign.state)
     return {
+        "announcement_id": announce(campaign=campaign, text=word).pk,
         "webhook_id": webhook.pk,
         "key_id": create_key(user=member.user, name=word, campaign_id=campaign.pk)[0].pk,
         "site_id": site.pk,

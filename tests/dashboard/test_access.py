@@ -30,10 +30,11 @@ OWNERS_ONLY = {
     *("publisher:" + name for name in ("webhooks", "webhook", "deliveries", "keys")),
     *("dashboard:site-codes", "dashboard:site-signs", "publisher:site-codes"),
     "dashboard:audit-log",
+    "dashboard:site",
 }
 REVIEWERS_WRITE = {
-    *("dashboard:" + name for name in ("review", "reported", "abandoned")),
-    *("publisher:" + name for name in ("review", "block-author")),
+    *("dashboard:" + name for name in ("review", "reported", "abandoned", "correct")),
+    *("publisher:" + name for name in ("review", "block-author", "answers", "restore-answers")),
     *("publisher:" + name for name in ("block-reporter", "block-abandoner")),
 }
 
@@ -111,6 +112,8 @@ def test_ids_in_a_body_change_nothing_of_theirs(owner, theirs):
     owner.press("review", approve=reading)
     owner.press("review", reject="ticked", ids=reading)
     owner.press("review", block=reading)
+    owner.press("review", undo="last", last=reading - 1)
+    owner.press("announcements", withdraw=theirs["announcement_id"])
     owner.press("workers", revoke=theirs["invitation_id"])
     owner.press("team", withdraw=theirs["colleague_id"])
     version = apps.get_model("campaigns.PolicyVersion").objects.get().version

@@ -197,7 +197,7 @@ def test_rejecting_asks_first_and_a_bulk_undo_says_what_it_could_not_do(reviewer
     (reject, _) = (
         one for one in tab(reviewer, "review").buttons if one["text"].strip() == "Reject"
     )
-    assert reject["data-confirm"].startswith("Reject this reading?")
+    assert reject["data-asks"].startswith("Reject this reading?")
     ids = [reading.pk for reading in readings]
     reviewer.press("review", reject="ticked", ids=ids)
     make_offer(readings[0].task, accepted=True)

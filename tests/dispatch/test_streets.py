@@ -8,6 +8,7 @@ import pytest
 
 from assignment.reasons import Reason
 from crowdveil.campaigns.offers import responding
+from crowdveil.campaigns.tasks.moving import correct_site
 from crowdveil.dispatch import on_streets, tables
 from crowdveil.dispatch.rounds import run_round
 from crowdveil.maps import tables as making
@@ -109,6 +110,18 @@ def test_a_new_site_waits_for_its_table_while_the_others_go_on(campaign):
     finish_jobs(campaign)
     run_round(campaign.pk)
     assert new.offers.get().km == pytest.approx(3.3, abs=0.01)
+
+
+def test_a_moved_site_waits_for_its_table_like_a_new_one(campaign):
+    at_a_site(campaign)
+    task = make_task(campaign, **at(0, 1))
+    give_map(campaign)
+    correct_site(campaign=campaign, site_id=task.site_id, **NORTH_BANK)
+    assert run_round(campaign.pk).on_streets
+    assert fresh(task).reason == Reason.AWAITS_STREETS
+    finish_jobs(campaign)
+    run_round(campaign.pk)
+    assert task.offers.get().km == pytest.approx(4.3, abs=0.01)
 
 
 def test_a_new_site_whose_table_never_comes_is_planned_in_straight_lines(campaign):

@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from crowdveil.campaigns.attributes import names_of
+from crowdveil.campaigns.tasks.moving import correct_site
 from crowdveil.imports.grid import cover
 from tests.imports.test_imports import confirm, upload
 from tests.support.factories import make_site
@@ -189,3 +190,14 @@ def test_a_reward_finer_than_the_currency_is_refused(api, campaign):
     assert "JPY has no decimals" in changed["preview"]["refusal"]
     bulk = api("post", "tasks/bulk", {"tasks": [{"lat": 1, "lon": 2, "reward": "1.50"}]}).json()
     assert bulk["rejected"][0]["errors"][0]["field"] == "reward"
+
+
+@pytest.mark.parametrize("first", ["id", "bay"], ids=["with ids", "without"])
+def test_a_moved_site_is_found_by_the_old_file_and_by_a_mended_one(api, campaign, first):
+    old, mended = (f"{first},name,lat,lon\n1,Mill,{lat},2.33" for lat in (48.87, 48.78))
+    confirm(api, upload(api, old))
+    tasks = campaign.tasks.count()
+    correct_site(campaign=campaign, site_id=campaign.sites.get().pk, lat=48.78)
+    for text in (old, mended):
+        assert confirm(api, upload(api, text))["result"]["created"] == 0
+        assert (campaign.sites.get().lat, campaign.tasks.count()) == (48.78, tasks)

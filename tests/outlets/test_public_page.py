@@ -156,3 +156,24 @@ def test_a_reading_is_publishable_only_if_its_phone_says_so(campaign, said):
         {"offer": offer.pk, "form_version": 1, "answers": {"level": 60}} | said,
     )
     assert Reading.objects.get().publishable == bool(said)
+
+
+@pytest.mark.parametrize("change", ["correct", "undo"])
+def test_a_correction_or_an_undone_approval_takes_its_value_down(owner, campaign, site, change):
+    reading, *_ = add(site, 1, 2, 9)
+    advance(campaign, days=3)
+    assert values(campaign) == [("4.0", "3")]
+    if change == "correct":
+        owner.api("patch", f"readings/{reading.pk}/answers", {"answers": {"cars": 4}})
+    else:
+        for verdict in ("undo", "approve"):
+            owner.api("post", "readings/review", {"verdict": verdict, "ids": [reading.pk]})
+    assert values(campaign) == []
+
+
+def test_a_renamed_site_shows_at_once(owner, campaign, site):
+    add(site, 1, 2, 9)
+    advance(campaign, days=3)
+    assert "Market" in visit(campaign).text
+    owner.api("patch", f"sites/{site.pk}", {"name": "Harbour"})
+    assert "Harbour" in visit(campaign).text

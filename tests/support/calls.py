@@ -37,6 +37,7 @@ ROW = WORK | {
     "opens_at": OPENS,
     "closes_at": CLOSES,
 }
+PLACE = {"name": "Gate", "lat": LAT + 0.01, "lon": LON}
 QUESTION = {"key": "level", "label": "Level", "type": "number", "unit": "dB", "min": 0, "max": 140}
 
 
@@ -158,7 +159,7 @@ class Calls:
         times = [{"starts_at": OPENS, "until": CLOSES}]
         booked = {"point": point, "mode": "bike", "times": times, "weekly": True}
         yield partial(self.with_offer, "post", "bookings"), booked
-        chosen = {"task": "free", "mode": "walk"}
+        chosen = {"task": "free", "mode": "walk", "site_moves": 0}
         yield partial(self.with_offer, "post", "starts"), chosen | {"until": CLOSES}
         yield (
             partial(self.with_offer, "put", "readings/{new}"),
@@ -190,6 +191,17 @@ class Calls:
         yield (
             post("readings/review"),
             {"verdict": "reject", "note": "No", "where": {"task": 1, "state": "submitted"}},
+        )
+        yield post("readings/review"), {"verdict": "redo", "note": "Again", "where": {}}
+        yield post("announcements"), {"text": "The bridge is shut"}
+        window = {"action": "reschedule", "opens_at": OPENS, "closes_at": CLOSES}
+        yield post("tasks/changes"), window | {"where": {}}
+        yield post("tasks/changes"), {"action": "postpone", "days": 1, "where": {}}
+        site, reading = self.campaign.sites.earliest("pk"), self.campaign.readings.earliest("pk")
+        yield partial(self.api, "patch", f"sites/{site.pk}"), PLACE
+        yield (
+            partial(self.api, "patch", f"readings/{reading.pk}/answers"),
+            {"answers": {"level": 61, "note": "Loud"}},
         )
         yield post("invitations"), {"count": 1, "skills": ["meter"], "label": "Hall"}
         yield post("colleagues"), {"email": "c@example.org", "role": "viewer"}
@@ -225,6 +237,13 @@ class Calls:
         yield page("policy"), {"use": "greedy"}
         yield page("site-codes"), {"action": "replace", "ids": 1}
         yield page("tasks"), {"action": "reprice", "reward": 4, "priority": 1, "all_up_to": 1}
+        yield page("announcements"), {"text": "The bridge is open"}
+        window = {"action": "reschedule", "opens_at": OPENS, "closes_at": CLOSES, "days": 1}
+        yield page("tasks"), window | {"all_up_to": 1}
+        site, reading = self.campaign.sites.earliest("pk"), self.campaign.readings.earliest("pk")
+        yield lambda body: self.page("site", body, site.pk), PLACE
+        answers = {"answers.level": 62, "answers.note": "Calm"}
+        yield lambda body: self.page("correct", body, reading.pk), answers
         written = {"form": json.dumps({"fields": [QUESTION]}), "based_on": 1}
         yield page("form"), written
         yield page("form-preview"), written

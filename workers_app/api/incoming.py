@@ -100,8 +100,14 @@ class CheckInSerializer(TravelSerializer):
     starts_at = serializers.DateTimeField(required=False, help_text="Now, if left out.")
 
 
+def site_moves() -> serializers.Field:
+    words = "With `task`: its site's `moves`, from the same list."
+    return serializers.IntegerField(required=False, min_value=0, max_value=2**31, help_text=words)
+
+
 class StartSerializer(TravelSerializer):
     task = id_field(source="task_id", help_text="From the list of open sites.")
+    site_moves = site_moves()
     until = serializers.DateTimeField(
         required=False, help_text="To be offered next stops until then, within 24 hours."
     )
@@ -132,6 +138,7 @@ class SubmissionSerializer(ClosedSerializer):
         source="task_id", required=False, help_text="In place of `offer`, if it was begun offline."
     )
     mode = serializers.ChoiceField(CheckIn.Mode.choices, required=False, help_text="With `task`.")
+    site_moves = site_moves()
     form_version = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
     answers = serializers.DictField(default=dict, help_text="By the key of the form's field.")
     photos = serializers.DictField(

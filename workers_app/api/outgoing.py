@@ -121,6 +121,7 @@ class PollSerializer(serializers.Serializer):
     shift_ends_at = moment(allow_null=True)
     offers = PhoneOfferSerializer(many=True, help_text="The open ones, in the route's order.")
     form_version = serializers.IntegerField(allow_null=True, help_text="Null with no offers.")
+    announcements_version = serializers.CharField(help_text="Fetch them when it changes.")
     poll_seconds = serializers.IntegerField(help_text="When to ask again.")
 
 
@@ -141,6 +142,7 @@ class OpenSiteSerializer(serializers.Serializer):
     asks_code = serializers.BooleanField(help_text="Whether to ask for the site's code.")
     lat = serializers.FloatField()
     lon = serializers.FloatField()
+    moves = serializers.IntegerField(help_text="How often it has been moved.")
     tasks = OpenTaskSerializer(many=True)
 
 

@@ -36,6 +36,7 @@ class Offer:
     task: int = 0
     asks_code: bool = False  # the site has a sign, whose code should go with the reading
     offline_by: str = ""  # the travel mode, if the phone began it at its site with no signal
+    site_moves: int = 0  # then, how often the list said that its site had moved
 
     def is_far_from(self, lat: float, lon: float, accuracy_m: float = 0) -> bool:
         """Tells whether to warn a worker who is there. Never let it decide what is sent or when."""

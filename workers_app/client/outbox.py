@@ -20,13 +20,20 @@ class Entry:
     not_before: float  # sending before the form opens would show how short the trip was
     refusal: str = ""  # why the server will never take it as it is
     task: int | None = None  # of a reading
+    name: str = ""  # of its site, for the worker's history
 
 
 class Outbox:
     def __init__(
-        self, store: Store, prefix: str, request: Callable[..., Any], clock: Callable[[], float]
+        self,
+        store: Store,
+        prefix: str,
+        request: Callable[..., Any],
+        clock: Callable[[], float],
+        on_receipt: Callable[[Entry, Any], None],
     ) -> None:
         self._store, self._prefix, self._request, self._clock = store, prefix, request, clock
+        self._on_receipt = on_receipt
 
     def entries(self) -> list[Entry]:
         stored = map(self._store.get, self._store.keys(self._prefix))
@@ -72,6 +79,8 @@ class Outbox:
             refused = asdict(replace(entry, refusal=str(refusal)))
             self._store.update(self._key(entry), lambda stored: stored and refused)
             raise
+        if answer:
+            self._on_receipt(entry, answer)
         self.discard(entry)
         return answer
 

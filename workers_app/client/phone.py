@@ -14,6 +14,7 @@ from privacy.places import Place, Places
 from workers_app.client import photos as photo_files
 from workers_app.client.bookings import Bookings
 from workers_app.client.connection import TIMEOUT_SECONDS, RefusedError, send, to_iso
+from workers_app.client.news import News
 from workers_app.client.offers import Offer
 from workers_app.client.outbox import Entry, Outbox
 from workers_app.client.sites import Sites
@@ -52,8 +53,10 @@ class Phone:
         self._owns_http = http is None
         self._http = http or httpx.Client(timeout=TIMEOUT_SECONDS)
         self.places = Places(store, clock)
-        self.outbox = Outbox(store, f"outbox/{account}/", self.request, clock)
-        self.bookings, self.sites = Bookings(self), Sites(self)
+        self.bookings, self.sites, self.news = Bookings(self), Sites(self), News(self)
+        self.outbox = Outbox(
+            store, f"outbox/{account}/", self.request, clock, self.news.note_receipt
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -192,10 +195,11 @@ class Phone:
             raise ValueError("A reading waits for its form to open, and would go unpaid.")
 
     def poll(self) -> list[Offer]:
-        """Sends what waits in the outbox, and fetches the offers that are still open."""
+        """Sends what waits in the outbox, and fetches the open offers and any announcements."""
         self.outbox.flush()
         news = self.request("GET", "offers")
         self.fetch_form(news["form_version"])
+        self.news.follow(news["announcements_version"])
         done = {entry.offer_id for entry in self.outbox.entries() if not entry.refusal}
         return [Offer.from_json(offer) for offer in news["offers"] if offer["id"] not in done]
 
@@ -273,7 +277,11 @@ class Phone:
         is `publishable` only if its author was told that results may be published.
         If the offer `asks_code`, a reading without the `site_code` is flagged for review.
         """
-        begun_offline = {"task": offer.task, "mode": offer.offline_by}
+        begun_offline = {
+            "task": offer.task,
+            "mode": offer.offline_by,
+            "site_moves": offer.site_moves,
+        }
         reading = (begun_offline if offer.offline_by else {"offer": offer.id}) | {
             "form_version": form_version or self.form["version"],
             "answers": dict(answers),
@@ -295,7 +303,7 @@ class Phone:
         path = f"readings/{uuid.uuid4()}"
         self.keep("done", [*self.recall("done")[-REMEMBERED_TASKS:], offer.task])
         return self.outbox.post(
-            Entry(offer.id, "PUT", path, reading, offer.opens_at, task=offer.task)
+            Entry(offer.id, "PUT", path, reading, offer.opens_at, task=offer.task, name=offer.name)
         )
 
     def report_impossible(self, offer: Offer, note: str = "") -> None:

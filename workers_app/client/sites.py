@@ -25,6 +25,7 @@ class OpenTask:
     reward: Decimal
     skills: tuple[str, ...]
     attributes: dict[str, str] = field(hash=False)
+    site_moves: int = 0
     asks_code: bool = False
 
 
@@ -64,7 +65,8 @@ class Sites:
         Given `until`, polls then bring the next stops. With no signal the offer is the phone's own:
         its reading takes a slot if one is still free when it arrives, and is kept either way.
         """
-        asked = {"task": task.id, "mode": mode} | ({"until": to_iso(until)} if until else {})
+        asked: dict[str, Any] = {"task": task.id, "mode": mode, "site_moves": task.site_moves}
+        asked |= {"until": to_iso(until)} if until else {}
         self._phone.outbox.flush()
         try:
             return Offer.from_json(self._phone.request("POST", "starts", json=asked | limits))
@@ -81,6 +83,7 @@ def _open_task(site: dict[str, Any], task: dict[str, Any]) -> OpenTask:
         duration_s=task["duration_s"],
         reward=Decimal(task["reward"]),
         skills=tuple(task["skills"]),
+        site_moves=site.get("moves", 0),
         asks_code=site.get("asks_code", False),
     )
 
@@ -88,9 +91,8 @@ def _open_task(site: dict[str, Any], task: dict[str, Any]) -> OpenTask:
 def _own_offer(task: OpenTask, mode: str, now: float) -> Offer:
     """Its id is below zero, where none of the server's is."""
     same = ("name", "instructions", "lat", "lon", "reward", "duration_s", "attributes", "asks_code")
-    values: dict[str, Any] = {name: getattr(task, name) for name in same} | dict.fromkeys(
-        TIMES, now
-    )
+    values: dict[str, Any] = {name: getattr(task, name) for name in (*same, "site_moves")}
+    values |= dict.fromkeys(TIMES, now)
     values |= {"start_by": task.closes_at, "expires_at": task.closes_at + task.duration_s}
     return Offer(
         id=-task.id, state="accepted", appointed=False, task=task.id, offline_by=mode, **values

@@ -3,9 +3,11 @@
 from django.urls import include, path
 
 from crowdveil.api.endpoints import (
+    announcements,
     audit_log,
     campaigns,
     coming_days,
+    corrections,
     edge,
     feed,
     forms,
@@ -38,6 +40,7 @@ in_a_campaign = [
     path("tasks/<int:task_id>", tasks.OneTaskView.as_view(), name="task"),
     path("tasks/<int:task_id>/block", tasks.BlockAbandonerView.as_view(), name="block-abandoner"),
     path("sites", tasks.SitesView.as_view(), name="sites"),
+    path("sites/<int:site_id>", tasks.OneSiteView.as_view(), name="site"),
     path("sites/<int:site_id>/reopen", tasks.ReopenSiteView.as_view(), name="reopen-site"),
     path("sites/<int:site_id>/block", tasks.BlockReporterView.as_view(), name="block-reporter"),
     path("site-codes", site_codes.SiteCodesView.as_view(), name="site-codes"),
@@ -47,12 +50,24 @@ in_a_campaign = [
     path("invitations/<int:invitation_id>", joining.InvitationView.as_view(), name="invitation"),
     path("readings", feed.ReadingsView.as_view(), name="readings"),
     path("readings/<int:reading_id>", readings.OneReadingView.as_view(), name="reading"),
+    path("readings/<int:reading_id>/answers", corrections.AnswersView.as_view(), name="answers"),
+    path(
+        "readings/<int:reading_id>/restore",
+        corrections.RestoreAnswersView.as_view(),
+        name="restore-answers",
+    ),
     path("readings/review", readings.ReviewView.as_view(), name="review"),
     path(
         "readings/<int:reading_id>/block", readings.BlockAuthorView.as_view(), name="block-author"
     ),
     path("photos/<int:photo_id>.jpg", readings.PhotoView.as_view(), name="photo"),
     path("photos.zip", feed.PhotosView.as_view(), name="photos"),
+    path("announcements", announcements.AnnouncementsView.as_view(), name="announcements"),
+    path(
+        "announcements/<int:announcement_id>",
+        announcements.AnnouncementView.as_view(),
+        name="announcement",
+    ),
     path("ledger", money.LedgerView.as_view(), name="ledger"),
     path("payouts", money.PayoutsView.as_view(), name="payouts"),
     path("payouts/<int:payout_id>.csv", money.PayoutFileView.as_view(), name="payout-file"),

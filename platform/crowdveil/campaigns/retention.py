@@ -26,6 +26,7 @@ from crowdveil.campaigns.readings.evidence.seen_photos import hash_stored_photos
 from crowdveil.campaigns.readings.review import pay_unreviewed
 from crowdveil.campaigns.scrubbing import scrub_deleted_rows
 from crowdveil.campaigns.sweep import sweep
+from crowdveil.campaigns.workers import announcements
 from crowdveil.core.db.bulk import IDS_PER_QUERY, among
 
 # Answering a stop that was planned from a task's site says nothing of where its worker began.
@@ -44,6 +45,7 @@ def purge(campaign: Campaign) -> None:
         return
     sweep(campaign)
     delete_expired_readings(campaign)
+    announcements.forget_old(campaign)
     cutoff = campaign.retention_cutoff()
     pay_unreviewed(campaign=campaign, before=cutoff)
     while _forget_some_let_go(campaign):

@@ -46,6 +46,7 @@ MENU = [
     MenuItem("Coming days", "calendar_month", "coming-days", Section.RUN),
     MenuItem("Review", "fact_check", "review", Section.RUN, count=unreviewed),
     MenuItem("Reports", "flag", "reported", Section.RUN, count=reported_sites),
+    MenuItem("Announcements", "campaign", "announcements", Section.RUN),
     MenuItem("Results", "insights", "results", Section.OUTCOME),
     MenuItem("Data out", "output", "webhooks", Section.OUTCOME, Role.OWNER),
     MenuItem("Money", "payments", "money", Section.OUTCOME, Role.OWNER, shown=attrgetter("paid")),

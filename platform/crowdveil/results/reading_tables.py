@@ -15,6 +15,7 @@ from crowdveil.forms.compiling import moment_of
 from crowdveil.forms.structure import entries_of
 from crowdveil.results.columns import Source, columns_of
 from crowdveil.results.findings import BATCH, TASK_COLUMNS
+from crowdveil.results.shown import originals_of
 
 TIMES = ("opens_at", "closes_at", "taken_at")
 READING_COLUMNS = {
@@ -27,7 +28,7 @@ READING_COLUMNS = {
     "late": "late",
     "form_version": "form__version",
 }
-FLAG_COLUMNS = ("review_flags", "review_flag_causes")
+REVIEW_COLUMNS = ("review_flags", "review_flag_causes", "original_answers")
 MOMENTS = ("date", "time", "datetime")
 
 Rows = Iterable[list[Any]]
@@ -68,7 +69,7 @@ class ReadingTables:
             taken.update(header[-len(endings) :])
             if (kind := moment_of(question.field) or question.holds) in MOMENTS:
                 moments[name] = kind
-        for name in () if repeat else FLAG_COLUMNS:
+        for name in () if repeat else REVIEW_COLUMNS:
             while name in taken:  # a question that had the name first keeps it
                 name += "_"
             header.append(name)
@@ -80,7 +81,7 @@ class ReadingTables:
     ) -> Rows:
         asked = [(one.key, set(one.forms), *columns_of(one)) for one in questions]
         outlying = {} if within else flags_of(self.campaign)
-        for row, form, answers, labels, stored, links in self.readings(forms):
+        for row, form, answers, labels, stored, links, original in self.readings(forms):
             for entry in entries_of(answers, within):
                 cells, source = [*row, *entry.positions], Source(form, entry.prefix, links, labels)
                 for key, asking, endings, spread in asked:
@@ -96,9 +97,9 @@ class ReadingTables:
                     kinds, _, causes = zip(
                         *all_flags(stored, outlying.get(row[0], [])), strict=True
                     )
-                    yield [*cells, " ".join(dict.fromkeys(kinds)), " ".join(causes)]
+                    yield [*cells, " ".join(dict.fromkeys(kinds)), " ".join(causes), original]
                 else:
-                    yield [*cells, None, None]
+                    yield [*cells, None, None, original]
 
     def readings(self, forms: set[int] | None) -> Iterable[tuple[Any, ...]]:
         """Reads them batch by batch, so that no cursor stays open during a slow download."""
@@ -115,8 +116,28 @@ class ReadingTables:
             stored = photos.filter(reading__pk__range=(first, last))
             for reading, path, photo in stored.values_list("reading", "field", "pk"):
                 links.setdefault(reading, {})[path] = self.photo_link(photo)
+            originals = self.originals(first, last)
             # One call reads the whole batch's JSON several times faster than a call for each row.
             texts = (f"[{row[-3]},{row[-2]},{row[-1] or 'null'}]" for row in batch)
             parsed = json.loads(f"[{','.join(texts)}]")
             for (*row, form, _, _, _), (answers, labels, flags) in zip(batch, parsed, strict=True):
-                yield row, form, answers, labels, flags, links.get(row[0], {})
+                yield (
+                    row,
+                    form,
+                    answers,
+                    labels,
+                    flags,
+                    links.get(row[0], {}),
+                    originals.get(row[0]),
+                )
+
+    def originals(self, first: int, last: int) -> dict[int, str]:
+        """Gives, for each corrected reading, a JSON object of what was sent in place of what."""
+        readings = self.campaign.readings.filter(pk__range=(first, last))
+        return {
+            reading.pk: json.dumps(
+                {path: one.answer for path, one in originals_of(reading).items()},
+                ensure_ascii=False,
+            )
+            for reading in readings.filter(original_answers__isnull=False).prefetch_related("form")
+        }

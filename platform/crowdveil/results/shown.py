@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from crowdveil.campaigns.models import Photo, Reading
 from crowdveil.campaigns.readings.outliers import Flag
+from crowdveil.forms.corrections import Answered, differences
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import opened
 from crowdveil.forms.types import holds
@@ -16,6 +17,25 @@ class ShownAnswer(NamedTuple):
     text: str
     flag: Flag | None
     photo: Photo | None
+
+
+def shown_originals(reading: Reading) -> list[ShownAnswer]:
+    """Lists what the worker sent, wherever that has been corrected."""
+    return [
+        ShownAnswer(
+            one.title,
+            "No answer" if one.answer is None else in_words(one.field, one.answer),
+            None,
+            None,
+        )
+        for one in originals_of(reading).values()
+    ]
+
+
+def originals_of(reading: Reading) -> dict[str, Answered]:
+    if reading.original_answers is None:
+        return {}
+    return differences(reading.form.fields, reading.original_answers, reading.answers)
 
 
 def shown_answers(reading: Reading, flags: list[Flag]) -> list[ShownAnswer]:

@@ -14,6 +14,7 @@ export const places = new Places(store);
 const BLANK = {
   ...{ offers: [], bookings: [], finished: [], news: [], tasksDone: [], tasksTaken: [], readingsSent: 0 },
   ...{ choices: {}, clockOffset: 0, profileAt: 0, bookingsAt: 0, sitesAt: 0 },
+  ...{ announcements: [], announcementsVersion: "", verdicts: [], historyAt: 0, polledAt: 0 },
 };
 const whole = (account) => account && { ...BLANK, ...account };
 

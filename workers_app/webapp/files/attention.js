@@ -40,7 +40,7 @@ export function signal(news) {
 /** An iPhone plays media when it is on silent. That also stops other sound and the microphone, so it is brief. */
 function pastTheSilentSwitch() {
   const session = navigator.audioSession;
-  if (session?.type !== "auto" || location.hash.startsWith("#reading")) return;
+  if (session?.type !== "auto" || location.hash.startsWith("#reading=")) return;
   session.type = "playback";
   setTimeout(() => (session.type = "auto"), CHIME_MS);
 }

@@ -2,7 +2,7 @@
 // position. An accepted outing's stops join the account's offers, so they are done like any other.
 
 import { callAs, changeAccount, keepForm, now, places } from "./accounts.js";
-import { withNews } from "./news.js";
+import { siteNews, withNews } from "./news.js";
 import { formIsOpen, isMissed } from "./offers.js";
 import { begunOffers, flushOutbox } from "./outbox.js";
 import { decline, pointOf } from "./shift.js";
@@ -99,7 +99,9 @@ function newsOf(account, booking) {
   if (booking.state === "cancelled") return [{ kind: booking.cause === "shift_changed" ? "outing_cancelled" : "outing_off", date }];
   const known = ({ offer }) => before.changes.some((change) => change.offer === offer) || account.finished.includes(offer);
   const changes = before.state === "accepted" ? booking.changes.filter((change) => !known(change)) : [];
-  return changes.map(({ name, cause }) => ({ kind: cause === "expired" ? "stop_missed" : "stop_removed", name }));
+  const kinds = { expired: "stop_missed", site_moved: "stop_moved", task_rescheduled: "stop_rescheduled" };
+  const ahead = booking.stops.filter(({ state }) => state === "accepted");
+  return [...changes.map(({ name, cause }) => ({ kind: kinds[cause] ?? "stop_removed", name })), ...siteNews(before.stops, ahead)];
 }
 
 /** The server's calendar file, which holds only the server's times. It is fetched once for each set of stops. */

@@ -12,9 +12,11 @@ import { stopFollowing } from "./position.js";
 import { hearsByPush } from "./push.js";
 import { isQuiet } from "./quiet.js";
 import { accountScreen, erasingScreen, farewellScreen, leaveScreen, placesScreen, signedOutScreen } from "./screens/account.js";
+import { announcementsScreen } from "./screens/announcements.js";
 import { bookScreen } from "./screens/book.js";
 import { checkInScreen } from "./screens/check-in.js";
 import { earningsScreen } from "./screens/earnings.js";
+import { historyScreen } from "./screens/history.js";
 import { consentScreen, recoverScreen, recoveryCodeScreen, welcomeScreen } from "./screens/joining.js";
 import { appLanguageMenu } from "./screens/language.js";
 import { newPlaceScreen } from "./screens/new-place.js";
@@ -40,6 +42,7 @@ const FOR_ANYONE = new Map([
 ]);
 const FOR_WORKERS = new Map([
   ["account", accountScreen],
+  ["announcements", announcementsScreen],
   ["book", bookScreen],
   ["calibrate", calibrationScreen],
   ["check-in", checkInScreen],
@@ -52,6 +55,7 @@ const FOR_WORKERS = new Map([
   ["places", placesScreen],
   ["privacy", privacyScreen],
   ["reading", readingScreen],
+  ["readings", historyScreen],
   ["recovery-code", recoveryCodeScreen],
   ["sent", sentScreen],
   ["site", siteScreen],
@@ -180,6 +184,7 @@ events.addEventListener("synced", refresh);
 events.addEventListener("offer", () => signal(_("New offer")));
 events.addEventListener("outing", () => signal(_("An outing is ready for your answer")));
 events.addEventListener("withdrawn", () => signal(_("A task is no longer held for you")));
+events.addEventListener("told", () => signal(_("Message from the organisers")));
 await open();
 // Registering asks the server for the worker's files, so it too waits for the end of a quiet time.
 if (!(await isQuiet().catch(() => false))) {

@@ -7,7 +7,17 @@ const MOST = 50;
 const SHOWN_FOR_MS = 60_000;
 
 /** These cost the worker something, so they stay until they are dismissed. */
-export const isLasting = ({ kind }) => ["surplus", "stop_removed", "stop_missed", "outing_off"].includes(kind);
+export const isLasting = ({ kind }) => isLoss({ kind }) || ["surplus", "site_renamed", "site_shifted"].includes(kind);
+export const isLoss = ({ kind }) => ["stop_removed", "stop_moved", "stop_rescheduled", "stop_missed", "outing_off"].includes(kind);
+
+/** The news of accepted stops that the phone held `before`, and whose sites have been corrected since. */
+export function siteNews(before, stops) {
+  return stops.flatMap(({ id, name, lat, lon }) => {
+    const was = before.find((stop) => stop.id === id && stop.state === "accepted");
+    const renamed = was && was.name !== name && { kind: "site_renamed", name, was: was.name };
+    return [renamed, was && (was.lat !== lat || was.lon !== lon) && { kind: "site_shifted", name }].filter(Boolean);
+  });
+}
 
 const isCurrent = (item) => isLasting(item) || !(Date.now() - item.seenAt > SHOWN_FOR_MS);
 

@@ -13,6 +13,10 @@ function wording(kind) {
     ["reminder", [_("Your outing is coming up"), _("Open the app to see when to leave.")]],
     ["changed", [_("Your outing has changed"), _("Open the app before you set off.")]],
     ["cancelled", [_("Something that you accepted was cancelled"), _("Open the app before you go any further.")]],
+    ["site", [_("A site that you are going to has changed"), _("Open the app before you go any further.")]],
+    ["rejected", [_("A reading was rejected"), _("Open the app to see why.")]],
+    ["redo", [_("A reading was sent back to you"), _("Open the app to see why.")]],
+    ["announced", [_("Message from the organisers"), _("Open the app to read it.")]],
   ]);
   return known.get(kind) ?? [_("There is news for you"), _("Open the app to see it.")];
 }

@@ -4,7 +4,7 @@
 // or `unclaimed` (begun at a site, with signal or without), or `booking`, `mode` and `outingAt`.
 
 import { now } from "./accounts.js";
-import { withNews } from "./news.js";
+import { siteNews, withNews } from "./news.js";
 
 const FINISHED_REMEMBERED = 100;
 const GRACE_MS = 600_000;
@@ -62,7 +62,7 @@ export function reconciled(account, open, begun) {
     .map((offer) => ({ withdrawn: lossOf(account, offer), ...offer }));
 
   const fresh = new Set(listed.filter((offer) => !known(offer)).map(({ task }) => task));
-  const news = withNews(account, ...lost.map((offer) => ({ kind: lossOf(account, offer), name: offer.name, task: offer.task })))
+  const news = withNews(account, ...siteNews(account.offers, listed), ...lost.map((offer) => ({ kind: lossOf(account, offer), name: offer.name, task: offer.task })))
     .map((item) => (fresh.has(item.task) ? { kind: "offered_again", name: item.name, task: item.task, at: Date.now() } : item))
     .filter((item) => item.kind !== "offered_again" || listed.some(({ task, state }) => task === item.task && state === "offered"));
   return { offers: [...listed, ...own, ...withdrawn], news };

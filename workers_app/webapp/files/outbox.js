@@ -6,6 +6,7 @@
 
 import { accountOf, callAs, changeAccount } from "./accounts.js";
 import { Refusal } from "./api.js";
+import { noteReading } from "./history.js";
 import { withNews } from "./news.js";
 import { formIsOpen, without } from "./offers.js";
 import { isQuiet } from "./quiet.js";
@@ -41,7 +42,7 @@ export async function begunOffers(account) {
 
 /** A reading takes the place of a report, or of other answers. A second tap or tab adds nothing. */
 export function queueReading(account, offer, reading) {
-  const about = offer.unclaimed ? { task: offer.task, mode: offer.mode } : { offer: offer.id };
+  const about = offer.unclaimed ? { task: offer.task, mode: offer.mode, site_moves: offer.moves } : { offer: offer.id };
   const content = ({ taken_at, form_seconds, circumstances, ...rest }) => JSON.stringify(rest);
   const body = { ...about, ...reading };
   const repeats = (before) => !before.refusal && content(before.request[2]) === content(body);
@@ -89,6 +90,8 @@ export async function flushOutbox({ asked = false } = {}) {
 async function send(account, entry) {
   try {
     const receipt = await deliver(account, entry);
+    const { task, name } = entry.offer;
+    if (receipt) await noteReading(account, { id: receipt.id, state: receipt.state, task, name, taken_at: entry.request[2].taken_at });
     await settle(entry, receipt ? (receipt.state === "surplus" ? "surplus" : "arrived") : "reported");
   } catch (error) {
     if (error instanceof Refusal && ![401, 429].includes(error.status) && error.code !== "too_early") {
@@ -128,6 +131,7 @@ async function settle(entry, kind) {
       ...without(account, offer),
       news: withNews(account, { kind, name: offer.name }),
       readingsSent: account.readingsSent + Number(kind !== "reported"),
+      verdicts: account.verdicts.filter(({ task }) => task !== offer.task),
       tasksDone: [...account.tasksDone, offer.task].filter(Boolean),
       lastSite: { name: offer.name, lat: offer.lat, lon: offer.lon, at: Date.parse(offer.starts_at) },
     };

@@ -62,13 +62,13 @@ export function taskChooser(account) {
 export async function startAt(account, site, task) {
   let waited = false;
   const patience = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
-  const claimed = flushOutbox({ asked: true }).catch(() => {}).then(() => inTurn(() => claim(account, task, () => waited)));
+  const claimed = flushOutbox({ asked: true }).catch(() => {}).then(() => inTurn(() => claim(account, site, task, () => waited)));
   const offer = await Promise.race([claimed, patience]);
   waited = true;
   return offer ?? beginUnclaimed(account, site, task);
 }
 
-async function claim(account, task, isTooLate) {
+async function claim(account, site, task, isTooLate) {
   // The server gives back an earlier start, so this must not overtake its reading.
   const behind = (await outboxOf(account)).some(({ offer, refusal }) => offer.selfStarted && !refusal);
   if (behind || isTooLate()) return undefined;
@@ -77,7 +77,7 @@ async function claim(account, task, isTooLate) {
   try {
     if (account.stopping) await finishStopping(account);
     const shift = until ? { until, max_leg_km: maxLegKm ?? undefined } : {};
-    const offer = { ...(await callAs(account, "POST", "starts", { task: task.id, mode, ...shift })), selfStarted: true };
+    const offer = { ...(await callAs(account, "POST", "starts", { task: task.id, mode, site_moves: site.moves, ...shift })), selfStarted: true };
     if (isTooLate()) return undefined;
     await changeAccount(account, (stored) => {
       const begun = until ? shiftBegun(stored, until) : { offers: stored.offers };
@@ -91,6 +91,7 @@ async function claim(account, task, isTooLate) {
     if (["slot_taken", "task_closed", "already_submitted"].includes(error.code)) {
       await changeAccount(account, ({ tasksTaken }) => ({ tasksTaken: [...tasksTaken, task.id], sitesAt: 0 }));
     }
+    if (error.code === "site_moved") await keepSites(account, { asked: true }).catch(() => {});
     throw error;
   }
 }

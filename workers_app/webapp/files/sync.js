@@ -2,11 +2,13 @@
 // read the phone's position.
 
 import { accountOf, allAccounts, callAs, changeAccount, currentAccount, keepForm, leave, now, refreshProfile } from "./accounts.js";
+import { keepAnnouncements } from "./announcements.js";
 import { Unreachable } from "./api.js";
 import { bookingsAhead, fetchBookings } from "./bookings.js";
+import { fetchHistory } from "./history.js";
 import { renewKeepsake } from "./keepsake.js";
 import { keepMap } from "./map/keeping.js";
-import { isLasting, tell } from "./news.js";
+import { isLoss, tell } from "./news.js";
 import { isHeld, onShift, reconciled } from "./offers.js";
 import { begunOffers, flushOutbox } from "./outbox.js";
 import { clearNotifications, keepPush } from "./push.js";
@@ -21,8 +23,9 @@ const RETRY_SECONDS = 10;
 const QUIET_SECONDS = 5;
 const BOOKINGS_FRESH_MS = 50_000;
 const PROFILE_FRESH_MS = 300_000;
+const OTHERS_FRESH_MS = 3_600_000;
 
-/** Emits "synced" after every poll, "offer" or "outing" for a new one, and "withdrawn" for a lost task. */
+/** Emits "synced" after every poll, "offer" or "outing" for a new one, "withdrawn" for a lost task, and "told" for word from the organisers. */
 export const events = new EventTarget();
 export const connection = { lost: false };
 
@@ -61,16 +64,18 @@ function flush(asked) {
 
 const isBusy = (account) => onShift(account) || account.stopping || account.offers.some((offer) => !offer.withdrawn && !offer.booking);
 
-/** Polls the account in use, and any other with something at stake. Resolves to the seconds until the next. */
+/** Polls the account in use, any other with something at stake, and the rest hourly or after a push. Resolves to the seconds until the next. */
 async function pollAll(asked) {
   const current = await currentAccount();
+  const pushed = await store.get("news");
   const waits = [IDLE_SECONDS];
   for (const account of await allAccounts()) {
     const atStake = account.erasing || isBusy(account) || bookingsAhead(account).length > 0;
-    if (account.signedOut || !(account.id === current.id || atStake)) continue;
+    const due = pushed || Math.abs(Date.now() - account.polledAt) > OTHERS_FRESH_MS;
+    if (account.signedOut || !(account.id === current.id || atStake || due)) continue;
     if (!asked && (await isQuiet())) return QUIET_SECONDS;
     try {
-      waits.push(await pollAccount(account, asked));
+      waits.push(await pollAccount(account, asked, pushed));
       connection.lost = false;
     } catch (error) {
       connection.lost = error instanceof Unreachable;
@@ -86,11 +91,11 @@ async function pollAll(asked) {
   return Math.min(...waits);
 }
 
-async function pollAccount(before, asked) {
+async function pollAccount(before, asked, pushed) {
   if (before.erasing) return leave(before).then(() => IDLE_SECONDS);
   if (before.stopping && !(await finishStopping(before))) return RETRY_SECONDS;
   const poll = await callAs(before, "GET", "offers");
-  const heard = { shiftEndsAt: poll.shift_ends_at, campaignState: poll.campaign_state, clockOffset: Date.parse(poll.now) - Date.now() };
+  const heard = { shiftEndsAt: poll.shift_ends_at, campaignState: poll.campaign_state, clockOffset: Date.parse(poll.now) - Date.now(), polledAt: Date.now() };
   await keepForm(before, poll.form_version);
   const begun = await begunOffers(before);
   const account = await changeAccount(before, (stored) => ({ ...heard, ...reconciled({ ...stored, ...heard }, poll.offers, begun) }));
@@ -107,8 +112,28 @@ async function pollAccount(before, asked) {
   const stale = account.profileAt < openedAt || Math.abs(Date.now() - account.profileAt) > PROFILE_FRESH_MS;
   if (waiting || stale || account.finished.at(-1) !== account.profileAfter) await refreshProfile(account);
   const planning = await pollBookings(account, asked);
-  if (asked || !(await isQuiet())) await keepSites(await accountOf(account.id), { asked });
+  if (asked || !(await isQuiet())) {
+    await learnCauses(await accountOf(account.id));
+    await hearOrganisers(await accountOf(account.id), poll, asked || pushed);
+    await keepSites(await accountOf(account.id), { asked });
+  }
   return Math.min(planning ?? IDLE_SECONDS, isBusy(account) ? poll.poll_seconds : IDLE_SECONDS);
+}
+
+async function hearOrganisers(account, poll, atOnce) {
+  const announced = await keepAnnouncements(account, poll.announcements_version);
+  const stale = account.historyAt < openedAt || Math.abs(Date.now() - account.historyAt) > PROFILE_FRESH_MS;
+  const hasReadings = account.readingsSent + account.earnings.readings > 0;
+  const rejected = hasReadings && (atOnce || stale) && (await fetchHistory(account));
+  if (announced || rejected) emit("told");
+}
+
+/** A poll does not say why an accepted task has gone, so the server is asked once. */
+async function learnCauses(account) {
+  for (const { id } of account.offers.filter(({ withdrawn, cause }) => withdrawn === "taken_back" && cause === undefined)) {
+    const { cause = "" } = await callAs(account, "GET", `offers/${id}`).catch((error) => (error.status === 404 ? {} : Promise.reject(error)));
+    await changeAccount(account, ({ offers }) => ({ offers: offers.map((offer) => (offer.id === id ? { ...offer, cause } : offer)) }));
+  }
 }
 
 /** Resolves to the seconds until an outing that is being planned may be ready. */
@@ -120,7 +145,7 @@ async function pollBookings(account, asked) {
   const { bookings, news } = await accountOf(account.id);
   const wasOffered = ({ id }) => ahead.some((booking) => booking.id === id && booking.state === "offered");
   if (bookings.some((booking) => booking.state === "offered" && !wasOffered(booking))) emit("outing");
-  const losses = (items) => items.filter((item) => isLasting(item) && item.kind !== "surplus").length;
+  const losses = (items) => items.filter(isLoss).length;
   if (losses(news) > losses(account.news)) emit("withdrawn");
   return seconds;
 }

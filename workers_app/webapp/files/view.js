@@ -162,6 +162,7 @@ export function explain(error) {
       over_budget: _("The campaign's budget does not cover this task just now."),
       overlap: _("You have already booked some of that time."),
       privacy_too_low: _("This campaign now asks for more privacy. Add the place again at a stronger level."),
+      site_moved: _("The organisers have moved this site. Please look at it again."),
       sites_private: _("This campaign no longer lets you start at a site."),
       slot_taken: _("Someone else has just taken this site. Please choose another."),
       task_closed: _("This task is not open just now."),

@@ -45,6 +45,7 @@ class ReadingSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "task", "site", "taken_at", "form_version", "answers", "photos", "labels"),
             *("flags", "outliers", "state", "late", "unasked", "review_note", "reward", "credited"),
+            *("sent_back", "outdated", "original_answers"),
         ]
 
     def get_photos(self, reading: Reading) -> dict[str, str]:
@@ -98,7 +99,12 @@ class OneReadingView(CampaignView):
 
 class ReviewSerializer(Chosen):
     verdict = serializers.ChoiceField(list(VERDICTS), help_text="An owner may pay for surplus.")
-    note = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    note = serializers.CharField(
+        max_length=500,
+        required=False,
+        allow_blank=True,
+        help_text="For the author. A redo needs one.",
+    )
 
 
 class Reviewed(Changed):
@@ -107,7 +113,7 @@ class Reviewed(Changed):
     )
 
 
-@extend_schema(tags=["readings"], summary="Approve, reject or pay for readings", responses=Reviewed)
+@extend_schema(tags=["readings"], summary="Pass or undo a verdict on readings", responses=Reviewed)
 class ReviewView(CampaignView):
     serializer_class = ReviewSerializer
     write_role = Role.REVIEWER

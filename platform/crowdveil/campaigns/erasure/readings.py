@@ -83,7 +83,9 @@ def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
 
 
 def _keep_the_books(campaign: Campaign, readings: QuerySet[Reading], files: list[str]) -> None:
-    rows = list(readings.only("uuid", "task", "state", "reward", "credited", "answers"))
+    rows = list(
+        readings.only("uuid", "task", "state", "reward", "credited", "answers", "original_answers")
+    )
     DeletedReading.objects.bulk_create(
         DeletedReading(
             id=reading.pk,
@@ -95,7 +97,8 @@ def _keep_the_books(campaign: Campaign, readings: QuerySet[Reading], files: list
         )
         for reading in rows
     )
-    _give_room_back(campaign, files, sum(counted_bytes(reading.answers) for reading in rows))
+    texts = (side or {} for reading in rows for side in (reading.answers, reading.original_answers))
+    _give_room_back(campaign, files, sum(map(counted_bytes, texts)))
 
 
 def _give_room_back(campaign: Campaign, files: list[str], size: int = 0) -> None:

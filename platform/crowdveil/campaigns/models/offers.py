@@ -47,6 +47,9 @@ class Offer(models.Model):
     report_waiting = models.BooleanField(default=False, db_default=False)  # its site shows its note
     sent_back = models.BooleanField(default=False, db_default=False)  # its worker may try again
 
+    # Not stored: how often its site had moved, by the list from which a phone began it offline.
+    site_moves: int | None = None
+
     class Meta:
         constraints = [
             # A task's slots go to different workers, and one who let it go is not asked again.

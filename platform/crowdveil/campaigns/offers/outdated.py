@@ -6,9 +6,12 @@ A phone with no signal does not hear that a site was moved or a task rescheduled
 from datetime import datetime, timedelta
 
 from assignment.geo import distance_km
-from crowdveil.campaigns.models import Offer, Site, Task
+from crowdveil.campaigns.counters import affords
+from crowdveil.campaigns.models import Campaign, Offer, Site, Task
 from crowdveil.campaigns.offers.offering import LATENESS
 from crowdveil.campaigns.offers.plausibility import CLOCK_SKEW
+from crowdveil.campaigns.offers.probation import admits_another
+from crowdveil.campaigns.offers.states import Cause, given_back, undertaken
 
 IN_SIGHT_KM = 0.05  # a site that moves no further is the same place to a worker
 
@@ -35,14 +38,28 @@ def in_former_window(task: Task, taken_at: datetime) -> bool:
     return bool(opens_at and closes_at and _within(task, opens_at, closes_at, taken_at))
 
 
-def is_outdated(offer: Offer, taken_at: datetime, site_moves: int | None = None) -> bool:
-    """An offer that is still open fits its task. `site_moves` is what a list of sites said."""
+def is_outdated(offer: Offer, taken_at: datetime) -> bool:
+    """An offer that is still open fits its task, or it would have been withdrawn."""
     if offer.ended_at is None:
         return False
     task = offer.task
-    known = moves_before(task.site, offer.offered_at) if site_moves is None else site_moves
-    retimed = in_former_window(task, taken_at) and not in_window(task, taken_at)
-    return retimed or has_moved_since(task.site, known)
+    if (known := offer.site_moves) is None:
+        known = moves_before(task.site, offer.offered_at)
+    retimed = offer.cause == Cause.TASK_RESCHEDULED or in_former_window(task, taken_at)
+    return (retimed and not in_window(task, taken_at)) or has_moved_since(task.site, known)
+
+
+def earns_all_the_same(campaign: Campaign, offer: Offer, taken_at: datetime) -> bool:
+    """Tells whether an outdated reading did what was agreed, and the budget can hold its reward."""
+    task = offer.task
+    return (
+        undertaken(offer)
+        and not (given_back(offer) or task.cancelled)
+        and offer.cause not in (Cause.IMPOSSIBLE, Cause.RELEASED)
+        and (in_window(task, taken_at) or in_former_window(task, taken_at))
+        and affords(campaign, offer.reward)
+        and admits_another(campaign, offer, offer.reward)
+    )
 
 
 def _within(task: Task, opens_at: datetime, closes_at: datetime, taken_at: datetime) -> bool:

@@ -123,7 +123,7 @@ def offer_for_reading(
     return offer
 
 
-def record_offer(campaign: Campaign, offer: Offer, *, outdated: bool = False) -> None:
+def record_offer(campaign: Campaign, offer: Offer, *, outdated: bool) -> None:
     """Saves one that `offer_for_reading` made. An outdated one leaves the worker's others alone."""
     if outdated:
         offer.state = OfferState.CANCELLED

@@ -9,6 +9,7 @@ from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.outlets import note_correction
 from crowdveil.campaigns.quota import count_reading, counted_bytes
 from crowdveil.campaigns.readings.answers import compiled
+from crowdveil.campaigns.readings.evidence.flags import drop_flags
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.corrections import corrected, differences
 
@@ -51,9 +52,10 @@ def _find(campaign: Campaign, reading_id: int) -> Reading:
 def _store(campaign: Campaign, reading: Reading, answers: dict[str, Any]) -> None:
     before = counted_bytes(reading.answers) + counted_bytes(reading.original_answers or {})
     original = reading.answers if reading.original_answers is None else reading.original_answers
+    drop_flags(reading, differences(reading.form.fields, reading.answers, answers))
     reading.answers, reading.original_answers = answers, None if answers == original else original
     reading.corrections += 1
-    reading.save(update_fields=["answers", "original_answers", "corrections"])
+    reading.save(update_fields=["answers", "original_answers", "corrections", "flags"])
     note_correction(campaign, reading.pk)
     if grown := counted_bytes(answers) + counted_bytes(reading.original_answers or {}) - before:
         count_reading(campaign, grown)

@@ -24,6 +24,7 @@ from crowdveil.campaigns.models import (
     Worker,
 )
 from crowdveil.campaigns.offers.offering import LATENESS
+from crowdveil.campaigns.offers.outdated import earns_all_the_same, is_outdated
 from crowdveil.campaigns.offers.plausibility import CLOCK_SKEW
 from crowdveil.campaigns.offers.probation import (
     WITHDRAWABLE,
@@ -82,6 +83,7 @@ def submit_reading(
     publishable: bool = False,
     circumstances: Circumstances | None = None,
     site_code: str = "",
+    site_moves: int | None = None,
 ) -> tuple[Reading, bool]:
     """Stores a reading that fits its form, and returns it with whether this call stored it.
 
@@ -91,8 +93,10 @@ def submit_reading(
     def find_offer(campaign: Campaign) -> Offer:
         if task_id:
             _require_undeleted(reading_id)
-            return offer_for_reading(campaign, worker, task_id, mode, taken_at)
-        return _offer_for(worker, offer_id or 0)
+            offer = offer_for_reading(campaign, worker, task_id, mode, taken_at)
+            offer.site_moves = site_moves
+            return offer
+        return _offer_for(campaign, worker, offer_id or 0, taken_at)
 
     subject = [task_id, mode] if task_id else offer_id
     claims = [taken_at, form_seconds, *([site_code] if site_code else [])]
@@ -227,14 +231,18 @@ def _require_undeleted(reading_id: UUID) -> None:
         raise Problem(Code.ALREADY_SUBMITTED, "This reading arrived, and has been deleted since.")
 
 
-def _offer_for(worker: Worker, offer_id: int) -> Offer:
+def _offer_for(
+    campaign: Campaign, worker: Worker, offer_id: int, taken_at: datetime | None
+) -> Offer:
     """Finds the offer that a reading answers.
 
-    If the offer was withdrawn and then made again, the reading answers the newer one.
+    If the offer was withdrawn and then made again, the reading answers the newer one, unless that
+    is for another place or time.
     """
     offer = own_offer(worker, offer_id)
-    if offer.state == OfferState.CANCELLED:
-        same_task = worker.offers.filter(task=offer.task)
+    when = _taken_at(offer, taken_at, campaign.now())
+    if offer.state == OfferState.CANCELLED and not (offer.reading_id or is_outdated(offer, when)):
+        same_task = worker.offers.filter(task=offer.task, sent_back=False)
         newer = same_task.exclude(reading=None).first()
         if newer := newer or same_task.exclude(state=OfferState.CANCELLED).first():
             if undertaken(offer):  # a phone with no signal never heard of the newer one
@@ -262,23 +270,27 @@ def _store(
     if campaign.deleted_at:
         raise Problem(Code.CAMPAIGN_CLOSED)
     now, task = campaign.now(), offer.task
-    # A phone's clock may be wrong, and an early arrival would tell how near its owner lives.
-    reading.taken_at = min(max(taken_at or now, offer.opens_at), now)
+    reading.taken_at = _taken_at(offer, taken_at, now)
+    reading.outdated = is_outdated(offer, reading.taken_at)
     if offer.self_started and offer.ended_at:
         _fit_among_others(offer, reading.taken_at)
     _require_wanted(offer, now)
     if offer.pk is None:
-        record_offer(campaign, offer)
+        record_offer(campaign, offer, outdated=reading.outdated)
     reading.task, reading.received_at, reading.unasked = task, now, not undertaken(offer)
     promised = _is_promised(offer, reading)
     if offer.kept_until:
         release_kept(campaign, Offer.objects.filter(pk=offer.pk))
+    if reading.outdated:
+        promised = promised or earns_all_the_same(campaign, offer, reading.taken_at)
     # Only an accepted offer that is still open keeps a price that the publisher has since lowered.
     binding = promised or (offer.ended_at is None and not reading.unasked)
     reading.reward = offer.reward if binding else min(offer.reward, task.reward)
     reading.late = offer.ended_at is not None or (now > offer.expires_at and not offer.booking_id)
     reading.worker_class = offer.check_in.mode if offer.check_in else ""
-    if not (_regains_slot(campaign, offer) if promised else _gets_slot(campaign, offer, reading)):
+    if reading.outdated or not (
+        _regains_slot(campaign, offer) if promised else _gets_slot(campaign, offer, reading)
+    ):
         reading.state = Reading.State.SURPLUS
     reading.reserved = bool(reading.reward) and (promised or reading.state != Reading.State.SURPLUS)
     reading.save()
@@ -289,6 +301,11 @@ def _store(
         give_back(campaign, unanswered, OfferState.CANCELLED, Cause.ROUTE_CHANGED)
 
 
+def _taken_at(offer: Offer, claimed: datetime | None, now: datetime) -> datetime:
+    """A phone's clock may be wrong, and an early arrival would tell how near its owner lives."""
+    return min(max(claimed or now, offer.opens_at), now)
+
+
 def _judge(campaign: Campaign, reading: Reading, evidence: Evidence) -> None:
     """Flags a stored reading, or else approves it if the campaign does that automatically.
 
@@ -296,7 +313,8 @@ def _judge(campaign: Campaign, reading: Reading, evidence: Evidence) -> None:
     """
     raise_flags(campaign, reading, evidence)
     due = campaign.auto_approve and (reading.state == Reading.State.SUBMITTED or reading.reserved)
-    if due and not reading.flags and not reading.task.readings.filter(sent_back=True).exists():
+    doubtful = reading.flags or reading.outdated
+    if due and not doubtful and not reading.task.readings.filter(sent_back=True).exists():
         approve_readings(campaign=campaign, readings=Reading.objects.filter(pk=reading.pk))
         reading.refresh_from_db()
 

@@ -86,6 +86,7 @@ def own_data(*, worker: Worker) -> dict[str, Any]:
 def _own_reading(reading: Reading) -> dict[str, Any]:
     names = ["id", "uuid", "answers", "taken_at", "received_at", "late", "state", "review_note"]
     names += ["reward", "form_seconds", "worker_class", "labels", "flags"]
+    names += ["original_answers", "sent_back", "outdated"]
     photos = {photo.field: photo.pk for photo in reading.photos.all()}
     return {name: getattr(reading, name) for name in names} | {"photos": photos}
 

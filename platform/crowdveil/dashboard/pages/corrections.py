@@ -46,6 +46,8 @@ class AnswersForm(forms.Form):
                 field.help_text = (
                     f"Sent as: {'nothing' if was is None else in_words(one.field, was)}"
                 )
+        for field in list(self.fields.values())[:1]:
+            field.widget.attrs["autofocus"] = not self.is_bound
 
     def changes(self) -> dict[str, Any]:
         changed = set(self.changed_data)

@@ -1,25 +1,27 @@
 """Looking at readings and their photos, and passing judgement on them."""
 
-from contextlib import nullcontext
+from typing import NamedTuple
 
 from django.contrib import messages
+from django.core.paginator import Page
 from django.db.models import Count, QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 
 from crowdveil.accounts.roles import Role
+from crowdveil.campaigns.access import allows
 from crowdveil.campaigns.models import Campaign, Reading
-from crowdveil.campaigns.readings.outliers import flags_of
-from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
-from crowdveil.campaigns.selection import select_readings, unless_flagged
+from crowdveil.campaigns.readings.outliers import Flag, flags_of
+from crowdveil.campaigns.readings.undoing import undoable
+from crowdveil.campaigns.selection import select_readings
 from crowdveil.campaigns.workers.blocking import block_author
 from crowdveil.dashboard.access import campaign_page, paginate
-from crowdveil.dashboard.bulk import bulk_context, chosen_rows
+from crowdveil.dashboard.bulk import bulk_context
 from crowdveil.dashboard.flag_filter import flag_filter
 from crowdveil.dashboard.forms import chosen_ids, reporting
+from crowdveil.dashboard.judging import as_seen, judge, last_verdict
 from crowdveil.results.downloads import photo_response
-from crowdveil.results.shown import shown_answers
+from crowdveil.results.shown import ShownAnswer, shown_answers, shown_originals
 
 TABS = {
     "submitted": "To review",
@@ -27,6 +29,15 @@ TABS = {
     "rejected": "Rejected",
     "surplus": "Surplus",
 }
+
+
+class Row(NamedTuple):
+    reading: Reading
+    answers: list[ShownAnswer]
+    original: list[ShownAnswer]
+    seen: str
+    may_undo: bool
+    may_send_back: bool
 
 
 @campaign_page(Role.VIEWER, write=Role.REVIEWER)
@@ -49,6 +60,8 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     page = paginate(request, shown.order_by("pk" if oldest_first else "-pk"))
     counts = dict(in_any_state.values_list("state").annotate(Count("pk")))
     flags = flags_of(campaign)
+    done, just_judged = last_verdict(request, campaign)
+    membership = request.membership  # type: ignore[attr-defined]
     context = {
         "campaign": campaign,
         "where": where,
@@ -56,7 +69,12 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "any": bool(counts) or campaign.readings.exists(),
         **flag_filter(campaign, flagged_or_not),
         "outlying": flags,
-        "rows": [(reading, shown_answers(reading, flags.get(reading.pk, []))) for reading in page],
+        "rows": _rows(campaign, page, flags),
+        "has_photos": any(reading.photos.all() for reading in page),
+        "may_review": allows(membership, Role.REVIEWER),
+        "may_own": allows(membership, Role.OWNER),
+        "last_verdict": done,
+        "last": [(reading.pk, as_seen(reading)) for reading in just_judged],
         **bulk_context(matching, page),
     }
     return render(request, "dashboard/review.html", context)
@@ -67,33 +85,26 @@ def _act(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading]) 
         block_author(reading=get_object_or_404(campaign.readings, pk=blocked[0]))
         messages.success(request, "The author is blocked, and will be offered nothing more.")
         return
-    # A row's own button names its verdict and itself; the toolbar's name only a verdict.
-    verdict = next((name for name in VERDICTS if name in request.POST), None)
-    if verdict is None:
-        return
-    own = chosen_ids(request, verdict)
-    one_row = nullcontext(matching.filter(pk__in=own))
-    with one_row if own else chosen_rows(request, campaign, matching) as readings:
-        skipped = 0
-        if verdict == "approve" and not own and request.POST.keys() & {"whole_page", "all_up_to"}:
-            readings, skipped = unless_flagged(campaign, readings, request.GET)
-        wanted = readings.exclude(state=Reading.State.APPROVED).count()
-        count = pass_verdict(
-            by=request.membership,  # type: ignore[attr-defined]
-            readings=readings,
-            verdict=verdict,
-            note=request.POST.get("note", "").replace("\0", ""),
-        )
-    level = messages.SUCCESS if count else messages.WARNING
-    messages.add_message(
-        request, level, f"{count:,} reading{pluralize(count)} {VERDICTS[verdict]}."
+    judge(request, campaign, matching)
+
+
+def _rows(campaign: Campaign, page: Page, flags: dict[int, list[Flag]]) -> list[Row]:
+    ids = [reading.pk for reading in page]
+    undoables = set(
+        Reading.objects.filter(undoable(campaign), pk__in=ids).values_list("pk", flat=True)
     )
-    if skipped:
-        left = f"{skipped:,} flagged {pluralize(skipped, 'was,were')} left out."
-        messages.warning(request, f"{left} Approve those singly, or show only the flagged first.")
-    if verdict == "approve" and wanted > count:
-        cause = "no slot is free, as another worker has taken it or the task is cancelled"
-        messages.warning(request, f"{wanted - count:,} could not be approved: {cause}.")
+    return [
+        Row(
+            reading,
+            shown_answers(reading, flags.get(reading.pk, [])),
+            shown_originals(reading),
+            as_seen(reading),
+            may_undo=reading.pk in undoables,
+            may_send_back=not reading.sent_back
+            and reading.received_at >= campaign.retention_cutoff(),
+        )
+        for reading in page
+    ]
 
 
 @campaign_page(Role.VIEWER)

@@ -2,10 +2,11 @@
 
 import { callAs, changeAccount, refreshProfile } from "../accounts.js";
 import { Unreachable } from "../api.js";
+import { fetchHistory } from "../history.js";
 import { isQuiet } from "../quiet.js";
-import { _, day, money, number, plural } from "../text.js";
+import { _, money, number, plural } from "../text.js";
 import { card, h, notice } from "../view.js";
-import { siteName } from "./offer.js";
+import { latestReadings } from "./history.js";
 
 const FRESH_MS = 30_000;
 
@@ -22,6 +23,7 @@ export async function freshen({ account, opening, refresh }) {
       await refreshProfile(account);
       const contribution = await callAs(account, "GET", "account/contribution");
       await changeAccount(account, () => ({ contribution }));
+      await fetchHistory(account);
     };
     fetched().then(() => (turn.failure = undefined), (error) => (turn.failure = error)).then(refresh);
   }
@@ -60,16 +62,6 @@ function partCard({ earnings, readingsSent, contribution }) {
   );
 }
 
-function latestReadings({ contribution }) {
-  const verdicts = { submitted: _("Waiting for review"), approved: _("Approved"), rejected: _("Rejected"), surplus: _("Extra") };
-  const line = (reading) =>
-    h("li.row",
-      h("div", siteName(reading), h("small", day(reading.taken_at)), reading.note && h("small.written", reading.note)),
-      h(`span.verdict.${reading.state}`, verdicts[reading.state]),
-    );
-  return contribution?.latest.length > 0 && card(_("Your latest readings"), h("ul.stack.bare", contribution.latest.map(line)));
-}
-
 export async function earningsScreen(context) {
   const { account } = context;
   const { paid } = account.campaign;
@@ -86,7 +78,7 @@ export async function earningsScreen(context) {
         claimCode(account),
         h("p.muted", _("Show it to the organisers to be paid. Whoever has it can claim your money. If you give it with your name, they could link you to your recent tasks.")),
       ],
-      latestReadings(account),
+      await latestReadings(account),
     ],
   };
 }

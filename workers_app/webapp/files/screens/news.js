@@ -1,6 +1,7 @@
 // Tells the worker what has happened, and what still waits to be sent.
 
 import { allAccounts, now, switchTo } from "../accounts.js";
+import { unreadAnnouncements } from "../announcements.js";
 import { Refusal } from "../api.js";
 import { currentNews, dismiss, isLasting, markSeen } from "../news.js";
 import { formIsOpen, isImminent } from "../offers.js";
@@ -15,6 +16,8 @@ function worded(kind, items) {
   const names = [...new Set(items.map(siteName))];
   const [count, values] = [names.length, { task: listed(names) }];
   const days = { day: listed([...new Set(items.filter(({ date }) => date).map(({ date }) => day(date)))]) };
+  const each = (words) => [...new Set(items.map((item) => words({ task: siteName(item), was: item.was })))].join(" ");
+  const calendar = _("If the outing is in your calendar, add it again.");
   return {
     arrived: ["good", plural("Thank you. Your reading for {task} has arrived.", "Thank you. Your readings for {task} have arrived.", count, values)],
     reported: ["good", _("Thank you. The organisers will look into {task}.", values)],
@@ -29,6 +32,10 @@ function worded(kind, items) {
     stopped: ["info", plural("The campaign has stopped, so the offer of {task} was taken back.", "The campaign has stopped, so the offers of {task} were taken back.", count, values)],
     offered_again: ["info", plural("The offer of {task} was made again. Check its time and terms.", "The offers of {task} were made again. Check their times and terms.", count, values)],
     stop_removed: ["warning", plural("{task} is no longer part of your outing: the organisers took it out.", "{task} are no longer part of your outing: the organisers took them out.", count, values)],
+    stop_moved: ["warning", `${each((one) => _("The organisers moved {task} to another place, so it is no longer part of your outing.", one))} ${calendar}`],
+    stop_rescheduled: ["warning", `${each((one) => _("The organisers moved {task} to another time, so it is no longer part of your outing.", one))} ${calendar}`],
+    site_renamed: ["info", each((one) => _("{was} is now called {task}.", one))],
+    site_shifted: ["info", each((one) => _("The position of {task} has been corrected. Check your way there.", one))],
     stop_missed: ["warning", plural("The time for {task} ran out with no reading.", "The times for {task} ran out with no reading.", count, values)],
     outing_off: ["warning", plural("Your booking for {day} has been called off. Take it out of your calendar.", "Your bookings for {day} have been called off. Take them out of your calendar.", items.length, days)],
     outing_cancelled: ["info", plural("You cancelled your booking for {day}.", "You cancelled your bookings for {day}.", items.length, days)],
@@ -51,7 +58,8 @@ export function newsNotices(account, refresh) {
 /** A way over to each other campaign on this phone that needs its worker. */
 export async function newsElsewhere(account) {
   const needed = (other) => other.offers.some((offer) => isImminent(other, offer)) || other.bookings.some(({ state }) => state === "offered") || currentNews(other).some((item) => !item.seenAt && isLasting(item));
-  const others = (await allAccounts()).filter((other) => other.id !== account.id && !other.signedOut && needed(other));
+  const told = (other) => other.verdicts.length + unreadAnnouncements(other).length > 0;
+  const others = (await allAccounts()).filter((other) => other.id !== account.id && !other.signedOut && (needed(other) || told(other)));
   return others.map((other) => {
     const values = { campaign: other.campaign.name };
     const lost = other.offers.some(({ withdrawn }) => withdrawn);

@@ -11,6 +11,8 @@ import { store } from "../store.js";
 import { connection, sync } from "../sync.js";
 import { _, time } from "../text.js";
 import { button, h, icon, link, notice } from "../view.js";
+import { announcementNotice, announcementsLink } from "./announcements.js";
+import { verdictNotices } from "./history.js";
 import { newsElsewhere, newsNotices, outboxNotice } from "./news.js";
 import { offerCard } from "./offer.js";
 import { outingList } from "./outing.js";
@@ -80,6 +82,8 @@ export async function tasksScreen({ account, refresh }) {
         connection.lost && !quiet && notice("warning", _("No connection. You can still do the tasks that you have accepted.")),
         await newsElsewhere(account),
         newsNotices(account, refresh),
+        announcementNotice(account, refresh),
+        verdictNotices(account, refresh),
         outbox.map((entry) => outboxNotice({ account, entry, quiet, refresh })),
         onShift(account) && shiftBar(account, open.some((offer) => isHeld(offer) && !offer.booking)),
       ),
@@ -89,6 +93,7 @@ export async function tasksScreen({ account, refresh }) {
       outingList(account),
       !barred && !quiet && waysToTakePart(account, !onShift(account) && answerable.length === 0),
       await cards(offers.filter((offer) => offer.withdrawn)),
+      announcementsLink(account),
     ],
   };
 }

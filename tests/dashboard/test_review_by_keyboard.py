@@ -1,0 +1,111 @@
+"""A reviewer works through readings without the mouse, and an owner moves a site with it."""
+
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboard.people import Publisher
+from tests.dashboard.scenes import FORM
+from tests.support.books import assert_books_balance
+from tests.support.factories import (
+    LAT,
+    fresh,
+    jpeg,
+    make_campaign,
+    make_offer,
+    make_reading,
+    make_site,
+    make_task,
+    set_clock,
+)
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def owner(page, live_server, settings):
+    settings.TILE_URL = ""
+    owner = Publisher(set_clock(make_campaign(form=FORM)), "owner")
+    cookie = owner.web.cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
+    return owner
+
+
+def keep_picture(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png")
+
+
+def test_every_verdict_by_keyboard(page, owner):
+    campaign = owner.campaign
+    first, second, third, fourth = (
+        make_reading(
+            make_task(campaign, make_site(campaign, name=name)),
+            answers={"level": 16},
+            photos={"view": jpeg((1600, 1200))},
+        )
+        for name in ("Quay", "Mill", "Dock", "Park")
+    )
+    page.add_init_script("window.prompt = () => sessionStorage.answer ?? null")
+    page.goto(owner.address("review"))
+    current = page.locator("tr[aria-current]")
+
+    def key(pressed, then_at):
+        with page.expect_navigation():
+            page.keyboard.press(pressed)
+        expect(current).to_contain_text(then_at)
+        expect(current).to_be_focused()
+
+    expect(current).to_contain_text("Quay")
+    assert current.locator("img").bounding_box()["height"] > 400
+    page.keyboard.press("j")
+    key("a", then_at="Dock")
+    keep_picture(page, "review-large")
+    assert fresh(second).state == "approved"
+    key("u", then_at="Mill")
+    page.keyboard.press("r")  # and the question is dismissed
+    page.evaluate("sessionStorage.answer = 'Too dark'")
+    key("s", then_at="Dock")
+    key("r", then_at="Park")
+
+    with page.expect_navigation():
+        page.keyboard.press("c")
+    expect(page.get_by_label("Level")).to_be_focused()
+    page.get_by_label("Level").fill("61")
+    keep_picture(page, "correct")
+    key("Enter", then_at="61 dB")
+    page.keyboard.press("l")
+    assert current.locator("img").bounding_box()["height"] < 100
+    page.keyboard.press("x")
+    keep_picture(page, "review-small")
+    page.get_by_label("Why rejected or sent back").press_sequentially("a rash")
+    expect(current.get_by_role("checkbox")).to_be_checked()
+
+    stored = map(fresh, (first, second, third, fourth))
+    assert [(one.state, one.sent_back, one.review_note) for one in stored] == [
+        ("submitted", False, ""),
+        ("rejected", True, "Too dark"),
+        ("rejected", False, "Too dark"),
+        ("submitted", False, ""),
+    ]
+    assert_books_balance(campaign)
+
+
+def test_a_site_is_moved_by_a_click_after_a_question_that_says_how_far(page, owner):
+    offer = make_offer(task := make_task(owner.campaign), accepted=True)
+    questions = []
+    page.on("dialog", lambda dialog: questions.append(dialog.message))
+    page.goto(owner.address("task", task.pk))
+    keep_picture(page, "task")
+    page.get_by_role("link", name="Rename or move the site").click()
+    page.locator("#map.leaflet-container").click(position={"x": 300, "y": 30})
+    expect(page.locator("#distance")).to_contain_text("from where it is now")
+    keep_picture(page, "site")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("The site is saved")).to_be_visible()
+    assert (fresh(task.site).lat > LAT, fresh(offer).cause) == (True, "site_moved")
+    assert [text.startswith("Move this site by") and "take back" in text for text in questions] == [
+        True
+    ]
