@@ -40,7 +40,7 @@ MENU = [
     MenuItem("Tasks", "location_on", "tasks", Section.PREPARE),
     MenuItem("Add tasks", "add_location_alt", "add-tasks", Section.PREPARE, Role.OWNER),
     MenuItem("Streets", "map", "streets", Section.PREPARE),
-    MenuItem("Site codes", "qr_code_scanner", "site-codes", Section.PREPARE, Role.OWNER),
+    MenuItem("Site codes", "signpost", "site-codes", Section.PREPARE, Role.OWNER),
     MenuItem("Workers", "qr_code_2", "workers", Section.PREPARE, Role.OWNER),
     MenuItem("Live", "radar", "live", Section.RUN),
     MenuItem("Coming days", "calendar_month", "coming-days", Section.RUN),
