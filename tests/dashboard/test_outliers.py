@@ -2,7 +2,7 @@ import numpy as np
 
 from crowdveil.campaigns.forms import publish_form
 from crowdveil.campaigns.models import Reading
-from crowdveil.campaigns.readings.outliers import LIMIT, flags_of, score
+from crowdveil.campaigns.readings.outliers import LIMIT, outliers_of, score
 from tests.support.factories import LEVEL, bare_reading, make_task
 
 
@@ -37,8 +37,8 @@ def test_rejected_readings_and_other_units_do_not_count(campaign):
         [bare_reading(task, form=form, answers={"level": level}) for form, level in rows]
         + [bare_reading(task, form=decibels, answers={"note": "No number"})]
     )
-    assert flags_of(campaign) == {made[6].pk: [("level", 60, "task")]}
+    assert outliers_of(campaign) == {made[6].pk: [("level", 60, "task")]}
 
     Reading.objects.filter(pk=made[6].pk).update(state="rejected")
 
-    assert flags_of(campaign) == {}
+    assert outliers_of(campaign) == {}

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 
 from crowdveil.campaigns.forms import publish_form
 from crowdveil.campaigns.models import Reading
-from crowdveil.campaigns.readings.outliers import flags_of
+from crowdveil.campaigns.readings.outliers import outliers_of
 from crowdveil.dashboard.pages.result_charts import formatter
 from crowdveil.results import exports, workbooks
 from crowdveil.results.measures import measures_of
@@ -161,7 +161,7 @@ def test_outliers_are_found_in_repeats_and_sound_and_not_on_scales(task, campaig
 
     levels = (60, 61, 62, 61, 140)
     made = Reading.objects.bulk_create(bare_reading(task, answers=answers(one)) for one in levels)
-    (reading, flags), *others = flags_of(campaign).items()
+    (reading, flags), *others = outliers_of(campaign).items()
     assert (reading, others) == (made[-1].pk, [])
     assert [flag.key for flag in flags] == ["staff", "shelves/1/price", "noise"]
 

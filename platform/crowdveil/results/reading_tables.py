@@ -8,7 +8,7 @@ from django.db.models import Max
 
 from crowdveil.campaigns.models import Campaign, Photo
 from crowdveil.campaigns.readings.evidence.flags import all_flags
-from crowdveil.campaigns.readings.outliers import flags_of
+from crowdveil.campaigns.readings.outliers import outliers_of
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of
 from crowdveil.core.db.columns import Epoch, Text
 from crowdveil.forms.compiling import moment_of
@@ -80,7 +80,7 @@ class ReadingTables:
         self, questions: list[FormQuestion], within: tuple[str, ...], forms: set[int] | None
     ) -> Rows:
         asked = [(one.key, set(one.forms), *columns_of(one)) for one in questions]
-        outlying = {} if within else flags_of(self.campaign)
+        outlying = {} if within else outliers_of(self.campaign)
         for row, form, answers, labels, stored, links, original in self.readings(forms):
             for entry in entries_of(answers, within):
                 cells, source = [*row, *entry.positions], Source(form, entry.prefix, links, labels)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from crowdveil.campaigns.models import Photo, Reading
-from crowdveil.campaigns.readings.outliers import Flag
+from crowdveil.campaigns.readings.outliers import Outlier
 from crowdveil.forms.corrections import Answered, differences
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import opened
@@ -15,7 +15,7 @@ from crowdveil.forms.wording import in_words, title_of
 class ShownAnswer(NamedTuple):
     question: str
     text: str
-    flag: Flag | None
+    flag: Outlier | None
     photo: Photo | None
 
 
@@ -38,7 +38,7 @@ def originals_of(reading: Reading) -> dict[str, Answered]:
     return differences(reading.form.fields, reading.original_answers, reading.answers)
 
 
-def shown_answers(reading: Reading, flags: list[Flag]) -> list[ShownAnswer]:
+def shown_answers(reading: Reading, flags: list[Outlier]) -> list[ShownAnswer]:
     photos = {photo.field: photo for photo in reading.photos.all()}
     pictured = sorted(photos | reading.labels, key=lambda path: (len(path), path))
     flagged = {flag.key: flag for flag in flags}

@@ -19,7 +19,7 @@ from crowdveil.api.endpoints.tasks import SiteBriefSerializer
 from crowdveil.campaigns.erasure.readings import delete_photo, delete_reading
 from crowdveil.campaigns.models import Reading
 from crowdveil.campaigns.readings.evidence.flags import Kind, all_flags
-from crowdveil.campaigns.readings.outliers import Flag, flags_of
+from crowdveil.campaigns.readings.outliers import Outlier, outliers_of
 from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
 from crowdveil.campaigns.selection import ReadingSelection, unless_flagged
 from crowdveil.campaigns.workers.blocking import block_author
@@ -66,8 +66,8 @@ class ReadingSerializer(serializers.ModelSerializer):
         return [flag._asdict() for flag in flags]
 
     @cached_property
-    def outlying(self) -> dict[int, list[Flag]]:
-        return flags_of(self.context["campaign"])
+    def outlying(self) -> dict[int, list[Outlier]]:
+        return outliers_of(self.context["campaign"])
 
 
 @extend_schema(tags=["readings"], summary="List readings, oldest first")

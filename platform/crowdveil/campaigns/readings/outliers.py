@@ -36,17 +36,17 @@ GROUPS = ("task", "site", "campaign")
 RECENT, RECENT_AT_SITE = 150, 50  # the readings that a new one is held against as it arrives
 
 
-class Flag(NamedTuple):
+class Outlier(NamedTuple):
     key: str  # or in a repeat its path, such as shelves/2/price
     usual: float
     among: str  # one of GROUPS
 
 
-def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
+def outliers_of(campaign: Campaign) -> dict[int, list[Outlier]]:
     """Finds the outliers among the readings that count in the results, by the reading's id."""
     if (flags := cache.get(stamp := _stamp(campaign))) is not None:
         return flags
-    by_question: dict[str, list[tuple[int, Flag]]] = defaultdict(list)
+    by_question: dict[str, list[tuple[int, Outlier]]] = defaultdict(list)
     measured = [one for one in questions_of(campaign) if one.field["type"] in MEASURED]
     for question, found in _numbers(campaign.readings.filter(COUNTED), measured):
         values = found["value"]
@@ -54,7 +54,7 @@ def flags_of(campaign: Campaign) -> dict[int, list[Flag]]:
         far = np.flatnonzero(scores > LIMIT)
         for row in far[np.lexsort((found["id"][far], -scores[far]))[:MOST_FLAGS]]:
             path = found["path"][row] if "path" in found else question.key
-            flag = Flag(path, float(usual[row]), GROUPS[among[row]])
+            flag = Outlier(path, float(usual[row]), GROUPS[among[row]])
             by_question[question.name].append((int(found["id"][row]), flag))
     flags = {}
     for question in measured:  # in the form's order
@@ -76,7 +76,7 @@ def _stamp(campaign: Campaign) -> str:
     return f"outliers:{campaign.pk}:{fingerprint([campaign.created_at.timestamp(), marks])}"
 
 
-def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
+def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Outlier]:
     """Tests a new reading against the latest ones alone, so that it is quick in any campaign."""
     if not any(field["type"] in MEASURED for field in compiled(reading.form).by_key.values()):
         return
@@ -102,7 +102,7 @@ def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
         scores, usual, among = score(values, groupings)
         for row in np.flatnonzero(scores > LIMIT):
             if found[row][0] == reading.pk:
-                yield Flag(found[row][1], float(usual[row]), GROUPS[among[row]])
+                yield Outlier(found[row][1], float(usual[row]), GROUPS[among[row]])
 
 
 def _numbers(

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from crowdveil.accounts.roles import Role
 from crowdveil.campaigns.access import allows
 from crowdveil.campaigns.models import Campaign, Reading
-from crowdveil.campaigns.readings.outliers import Flag, flags_of
+from crowdveil.campaigns.readings.outliers import Outlier, outliers_of
 from crowdveil.campaigns.readings.undoing import undoable
 from crowdveil.campaigns.selection import select_readings
 from crowdveil.campaigns.workers.blocking import block_author
@@ -59,7 +59,7 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     shown = matching.prefetch_related("task__site", "form", "photos")
     page = paginate(request, shown.order_by("pk" if oldest_first else "-pk"))
     counts = dict(in_any_state.values_list("state").annotate(Count("pk")))
-    flags = flags_of(campaign)
+    flags = outliers_of(campaign)
     done, just_judged = last_verdict(request, campaign)
     membership = request.membership  # type: ignore[attr-defined]
     context = {
@@ -88,7 +88,7 @@ def _act(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading]) 
     judge(request, campaign, matching)
 
 
-def _rows(campaign: Campaign, page: Page, flags: dict[int, list[Flag]]) -> list[Row]:
+def _rows(campaign: Campaign, page: Page, flags: dict[int, list[Outlier]]) -> list[Row]:
     ids = [reading.pk for reading in page]
     undoables = set(
         Reading.objects.filter(undoable(campaign), pk__in=ids).values_list("pk", flat=True)

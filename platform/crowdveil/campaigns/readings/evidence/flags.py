@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db.models import Q, TextChoices
 
 from crowdveil.campaigns.models import Campaign, Reading
-from crowdveil.campaigns.readings import outliers
+from crowdveil.campaigns.readings.outliers import Outlier, outliers_of
 
 Stored = dict[str, list[list[str]]]  # by kind, each flag's field and cause
 
@@ -53,7 +53,7 @@ def stored_flags(stored: Stored | None) -> list[Flag]:
     return [Flag(kind, field, cause) for kind in Kind for field, cause in stored.get(kind, [])]
 
 
-def all_flags(stored: Stored | None, outlying: Iterable[outliers.Flag]) -> list[Flag]:
+def all_flags(stored: Stored | None, outlying: Iterable[Outlier]) -> list[Flag]:
     """Lists a reading's stored flags, and its numbers that are outliers today."""
     flags = stored_flags(stored)
     for key, usual, among in outlying:
@@ -74,4 +74,4 @@ def flagged_on_arrival(kind: Kind | None) -> Q:
 
 
 def outlying(campaign: Campaign) -> Q:
-    return Q(pk__in=list(outliers.flags_of(campaign)))
+    return Q(pk__in=list(outliers_of(campaign)))
