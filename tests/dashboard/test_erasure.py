@@ -8,6 +8,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from rest_framework.test import APIClient
 
+from crowdveil.accounts.keys import key_for
+from crowdveil.accounts.models import ApiKey
 from crowdveil.campaigns import retention
 from crowdveil.campaigns.erasure import campaigns, files
 from crowdveil.campaigns.models import Campaign, DiscardedFile, Photo
@@ -220,3 +222,44 @@ def test_a_large_campaigns_files_do_not_wait_for_its_job(owner, campaign, monkey
 @pytest.mark.parametrize("address", ["javascript:alert(1)", "example.org/privacy"])
 def test_a_privacy_notice_must_be_a_web_address(owner, address):
     assert owner.api("patch", "", {"privacy_notice": address}).status_code == 400
+
+
+def test_a_privacy_notice_may_be_typed_without_its_scheme(owner, campaign):
+    tab(owner, "settings").press("Save the settings", privacy_notice="example.org/privacy")
+    assert fresh(campaign).privacy_notice == "https://example.org/privacy"
+
+
+def test_a_button_for_what_another_tab_deleted_says_so(owner, campaign):
+    _, photo = with_photo(campaign)
+    first, second = (owner.press("delete-photo", photo.pk) for _ in range(2))
+    assert "The photo is deleted" in first.text
+    assert (second.status_code, "deleted since its page was opened" in second.text) == (404, True)
+
+
+def test_a_file_that_the_storage_refuses_holds_up_no_other(owner, campaign, monkeypatch):
+    def refuse_the_first(name, delete=default_storage.delete):
+        if name == names[0]:
+            raise RuntimeError("An object store's own error")
+        delete(name)
+
+    photos = [with_photo(campaign)[1] for _ in range(2)]
+    names = [photo.file.name for photo in photos]
+    monkeypatch.setattr(default_storage, "delete", refuse_the_first)
+    for photo in photos:
+        assert owner.api("delete", f"photos/{photo.pk}.jpg").status_code == 204
+    assert list(map(default_storage.exists, names)) == [True, False]
+    assert [file.name for file in DiscardedFile.objects.all()] == names[:1]
+
+
+def test_a_read_only_key_ends_with_its_makers_role_or_its_campaign(owner, campaign):
+    leaver = Publisher(campaign, "owner")
+    secret = leaver.api("post", "keys", {"name": "Theirs"}).json()["secret"]
+    owner.api("post", "keys", {"name": "Ours"})
+    assert owner.api("delete", f"members/{leaver.membership.pk}").status_code == 204
+    campaign.memberships.create(user=leaver.user, role="viewer")
+    assert key_for(secret) is None
+    assert [key["name"] for key in owner.api("get", "keys").json()["results"]] == ["Ours"]
+
+    owner.api("patch", "", {"state": "closed"})
+    assert owner.api("delete").status_code == 204
+    assert not ApiKey.objects.exclude(campaign_id=None).exists()

@@ -290,3 +290,11 @@ def test_every_row_of_a_public_form_is_imported_or_accounted_for(path):
     assert {row["name"].strip() for row in rows if "disabled" not in row} <= accounted
     assert clean_fields(form.fields) == form.fields
     assert on_the_server(form.fields, {})["shown"]
+
+
+@pytest.mark.parametrize("name", ["Deutsch (de)", "DEUTSCH (DE)", "Deutsch （de）"])
+def test_a_languages_code_is_found_however_it_was_typed(name):
+    survey = f"type | name | label::English (en) | label::{name}\ntext | a | Why? | Warum?"
+    assert read_form(xlsform(survey=survey)).fields[0]["translations"] == {
+        "de": {"label": "Warum?"}
+    }

@@ -6,13 +6,20 @@ import zipfile
 from io import BytesIO
 
 import pytest
+from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import connection
+from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from crowdveil.campaigns.models import Photo
+from crowdveil.accounts.second_factor import new_recovery_codes
+from crowdveil.campaigns.models import DiscardedFile, Photo
 from crowdveil.operations.backups import restore_backup, stream_backup, write_backup
+from crowdveil.results.public.jobs import publish_page
+from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import add_one_of_everything
 from tests.operations.installations import empty_installation, this_installation
+from tests.outlets.test_public_page import add
+from tests.support.factories import advance, make_site
 from tests.support.servers import MANAGE, environment
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -33,10 +40,28 @@ def crowdveil(settings, *arguments):
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
 
 
+def use_every_outlet(campaign):
+    """Leaves rows in the tables of erasure, the audit log, second factors and the ways out."""
+    owner, ids = Publisher(campaign, "owner"), add_one_of_everything(campaign)
+    add(make_site(campaign), *[{"level": 60}] * 3)
+    advance(campaign, days=3)
+    page = {"enabled": True, "licence": "CC0-1.0", "questions": ["level"]}
+    owner.api("patch", "public-page", page, headers={"Idempotency-Key": "once"})
+    publish_page(campaign.pk)
+    owner.api("delete", f"readings/{ids['reading_id']}")
+    owner.api("get", "readings?changed_since=1970-01-01")
+    TOTPDevice.objects.create(user=owner.user)
+    new_recovery_codes(user=owner.user)
+    DiscardedFile.objects.create(name="photos/left.jpg")
+
+
 def test_a_restored_installation_has_every_row_and_photo(campaign, tmp_path, capsys):
-    add_one_of_everything(campaign)
+    use_every_outlet(campaign)
+    wanted = """ApiKey AuditEntry BatchedReading DeletedReading Delivery DiscardedFile Feed
+        PublicBatch PublicPage Receipt RecoveryCode TOTPDevice Webhook"""
+    assert {x.__name__ for x in apps.get_models() if x.objects.exists()} >= set(wanted.split())
     file = tmp_path / "backup.zip"
-    assert "2 stored files" in crowdveil(this_installation(), "backup", file).stdout
+    assert "1 stored file" in crowdveil(this_installation(), "backup", file).stdout
     assert file.stat().st_mode & 0o777 == 0o600
     exec(SURVEY, {})
     original = capsys.readouterr().out

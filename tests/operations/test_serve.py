@@ -14,13 +14,20 @@ import pytest
 
 from tests.support.factories import LAT, LON
 from tests.support.servers import crowdveil, descendants, environment, is_running, serving
+from tests.support.stand_ins import stand_in
 from workers_app.client import MemoryStore, Phone
 
 FORWARDED = "203.0.113.77"  # only ever the text of a header
 SET_UP = """
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from crowdveil.campaigns.models import DiscardedFile
+from crowdveil.campaigns.outlets import announce_to
 from tests.support.factories import make_campaign, make_task
 campaign = make_campaign(policy="greedy")
 make_task(campaign)
+announce_to(campaign.webhooks.create(url="{receiver}", events=[]), "campaign.state_changed", "live")
+DiscardedFile.objects.create(name=default_storage.save("left.jpg", ContentFile(b"")))
 print(campaign.join_codes.create().code)
 """
 
@@ -51,12 +58,20 @@ def send_raw(url, request):
 def visit(tmp_path_factory):
     """A publisher and a phone use a new server, make mistakes, and it is stopped by Ctrl-C."""
     seen = SimpleNamespace(folder=tmp_path_factory.mktemp("serve"))
-    with serving(seen.folder, LOG_LEVEL="INFO") as (seen.server, greeting):
+    statuses = iter([500, 200])
+    with (
+        stand_in(lambda call: call.reply(status=next(statuses))) as seen.receiver,
+        serving(seen.folder, LOG_LEVEL="INFO", OUTBOUND_ALLOW="localhost") as (
+            seen.server,
+            greeting,
+        ),
+    ):
         url, password = (
             re.search(r"http://\S+", greeting)[0],
             re.search(r"password (\S+)", greeting)[1],
         )
-        code = crowdveil(seen.folder, "shell", "--verbosity=0", "--command", SET_UP).stdout.strip()
+        set_up = SET_UP.format(receiver=f"http://localhost:{seen.receiver.server_port}/")
+        code = crowdveil(seen.folder, "shell", "--verbosity=0", "--command", set_up).stdout.strip()
         headers = {"X-Forwarded-For": FORWARDED}
         with httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as http:
             seen.sign_ins = [sign_in(http, given).status_code for given in ("wrong", password)]
@@ -76,6 +91,7 @@ def visit(tmp_path_factory):
             sign_in(http, "wrong")
             send_raw(url, f"GET /{token}\r\n\r\n")
             send_raw(url, f"GET / HTTP/1.1\r\nAuthorization Bearer {token}\r\n\r\n")
+        wait_for(lambda: seen.receiver.calls[1:] and not (seen.folder / "files/left.jpg").exists())
         seen.processes = descendants(seen.server.pid)
     return seen
 
@@ -86,6 +102,12 @@ def test_the_generated_password_opens_the_dashboard(visit):
 
 def test_a_check_in_brings_an_offer_from_the_celery_worker(visit):
     assert [offer.state for offer in visit.offers] == ["offered"]
+
+
+def test_the_schedule_retries_a_webhook_and_deletes_a_file_that_was_left(visit):
+    first, second = visit.receiver.calls
+    assert first.headers["webhook-id"] == second.headers["webhook-id"]
+    assert list((visit.folder / "files").iterdir()) == []
 
 
 def test_no_address_or_secret_reaches_a_log_or_a_row(visit):

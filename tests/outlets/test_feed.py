@@ -183,3 +183,9 @@ def test_photos_stream_as_a_zip_that_names_any_that_storage_has_lost(owner, camp
     assert archive.read(names[0]) == kept.file.read()
     some = owner.api("get", "photos.zip", {"task": readings[0].task_id}).getvalue()
     assert zipfile.ZipFile(io.BytesIO(some)).namelist() == names[:1]
+
+
+@pytest.mark.parametrize("moment", ["1970-01-01T02:00+02:00", "1970-01-01 02:00:00.0+0200"])
+def test_an_offsets_plus_sign_need_not_be_escaped(owner, moment):
+    answer = owner.api("get", f"readings?changed_since={moment}").json()
+    assert answer["changed_until"] == "1970-01-01T00:00:00.000000Z"

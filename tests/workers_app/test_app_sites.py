@@ -6,7 +6,7 @@ import pytest
 
 from crowdveil.campaigns.models import Campaign, CheckIn, Reading
 from crowdveil.dispatch.rounds import run_round
-from tests.support.factories import advance, make_reading, make_site, make_task
+from tests.support.factories import advance, make_offer, make_reading, make_site, make_task
 from tests.workers_app.survey import CANARY_DIGITS, everything_stored
 
 SITES = {"Quay": (30.2725, -97.7405), "Mill": (30.2775, -97.7450), "Park": (30.2800, -97.7480)}
@@ -142,3 +142,22 @@ def test_with_location_denied_a_site_is_another_start(new_volunteer, code, tasks
     volunteer.tap("Find my position", "Start at a site", "Park", "I am here")
     send_reading(volunteer)
     volunteer.sees("has arrived")
+
+
+def test_an_offer_shows_the_chosen_attributes_as_text_within_its_card(volunteer, campaign, code):
+    shown = {
+        "Gate": "<b>Side</b> gate, past the bins. Ring twice, and wait for the caretaker.",
+        "external_asset_register_reference": "https://example.org/" + "0123456789" * 8,
+        "الحي": "وسط المدينة",
+    }
+    Campaign.objects.update(shown_attributes=list(shown))
+    site = make_site(campaign, attributes=shown | {"Owner": "Private"})
+    make_offer(make_task(campaign, site), volunteer.start_shift(code))
+    volunteer.poll()
+    volunteer.sees("New offer")
+    card = volunteer.page.locator("article.card")
+    cells = card.locator("dl").locator("dt, dd")
+    assert cells.all_inner_texts() == [text for pair in shown.items() for text in pair]
+    edge = card.bounding_box()
+    for box in (cell.bounding_box() for cell in cells.all()):
+        assert box["x"] + box["width"] <= edge["x"] + edge["width"] <= 420

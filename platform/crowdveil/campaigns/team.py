@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowdveil.accounts import audit
+from crowdveil.accounts.keys import read_only_keys, revoke_key
 from crowdveil.accounts.roles import Role
 from crowdveil.campaigns.access import allows
 from crowdveil.campaigns.models import Campaign, ColleagueInvitation, Membership
@@ -109,6 +110,8 @@ def change_role(*, member: Membership, role: str) -> None:
 def remove_member(*, member: Membership) -> None:
     _stop_owning(member)
     member.delete()
+    for key in read_only_keys(member.campaign_id).filter(user=member.user_id):
+        revoke_key(user=key.user, key_id=key.pk)  # or it would work again if they came back
     audit.record(f"Removed {member.user} from the team.")
 
 

@@ -1,5 +1,6 @@
 """Readings in bulk for another system: what has changed, and their photos."""
 
+import re
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -47,7 +48,11 @@ class ReadingsView(readings.ReadingsView):
         if others := request.query_params.keys() - {"changed_since", "limit", "format"}:
             cause = "With changed_since, this would hide the readings that stop matching it."
             raise Problem(Code.INVALID, errors=dict.fromkeys(others, cause))
-        query = FeedQuerySerializer(data=request.query_params.dict())
+        # An offset's plus sign arrives as a space unless it was escaped.
+        since = re.sub(
+            r"(?<=\d:\d\d)([\d:.]{0,20}) (?=[\d:]+$)", r"\1+", request.query_params["changed_since"]
+        )
+        query = FeedQuerySerializer(data={"changed_since": since})
         query.is_valid(raise_exception=True)
         limit = Pages().get_page_size(request) or Pages.page_size
         found = changes_since(

@@ -9,6 +9,7 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from crowdveil.accounts import audit
+from crowdveil.accounts.models import ApiKey
 from crowdveil.accounts.roles import Role
 from crowdveil.campaigns import models
 from crowdveil.campaigns.erasure.files import discard_files, file_columns
@@ -43,6 +44,7 @@ def mark_deleted(*, campaign: Campaign) -> None:
             deleted_at=campaign.deleted_at, policy_version=None, previous_policy_version=None
         )
         current.memberships.exclude(role=Role.OWNER).delete()
+        ApiKey.objects.filter(campaign_id=campaign.pk).delete()
         audit.record("Deleted the campaign.")
         audit.record(f"Deleted the campaign “{current}”.", outlasting=True)
 

@@ -45,7 +45,7 @@ def remove_discarded_files() -> None:
 def _removed(name: str) -> bool:
     try:
         default_storage.delete(name)
-    except OSError as error:
+    except Exception as error:  # each storage has errors of its own, and no file may hold up others
         logger.warning("A deleted file is still in the storage: %s", error)
         return False
     return True

@@ -107,6 +107,9 @@ class SettingsForm(forms.Form):
             coerce=lambda text: text == "True",
             widget=forms.RadioSelect,
         )
+        made["privacy_notice"] = forms.URLField(
+            max_length=500, required=False, assume_scheme="https", widget=forms.TextInput
+        )
         made["least_privacy"] = forms.ChoiceField(choices=PRIVACY_LEVELS)
         known = [*campaign.shown_attributes, *(names_of(campaign) if campaign.pk else [])]
         made["shown_attributes"] = forms.MultipleChoiceField(

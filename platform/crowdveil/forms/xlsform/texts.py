@@ -13,8 +13,8 @@ NOT_ATTRIBUTES = ("name", "label", "media", "list name", "list_name", "__row")
 
 def language_code(name: str) -> str:
     """Takes `fr` from `French (fr)`. A name with no code stays, and phones match it by name."""
-    found = re.search(r"\(\s*([A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*)\s*\)\s*$", name)
-    return found[1] if found else name.strip()[:40]
+    found = re.search(r"[(（]\s*([A-Za-z]{2,3})((?:-[A-Za-z0-9]{2,8})*)\s*[)）]\s*$", name)
+    return found[1].lower() + found[2] if found else name.strip()[:40]
 
 
 def by_language(text: Any) -> dict[str, str]:

@@ -4,7 +4,7 @@ import { h } from "../view.js";
 
 export function attributeList({ attributes = {} }) {
   const rows = Object.entries(attributes).map(([name, value]) =>
-    h("div.row", h("dt", { dir: "auto" }, name), h("dd.written", { dir: "auto" }, value)),
+    h("div", h("dt", { dir: "auto" }, name), h("dd.written", { dir: "auto" }, value)),
   );
-  return rows.length > 0 && h("dl.rows", rows);
+  return rows.length > 0 && h("dl.rows.attributes", rows);
 }
