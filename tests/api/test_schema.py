@@ -18,10 +18,10 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from crowdveil.core.rates.limits import COUNTERS
 from crowdveil.edge.models import Node
 from tests.dashboard.scenes import add_one_of_everything
 from tests.support.factories import make_worker
-from workers_app.api.limits import COUNTERS
 
 EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", 3))
 CHECKS = [

@@ -1,11 +1,11 @@
 import pytest
 
+from crowdveil.core.rates.limits import COUNTERS
 from crowdveil.demo.scenes import MODEL
 from crowdveil.edge import nodes
 from tests.edge.site import FORM
 from tests.support.factories import make_campaign
 from tests.support.fixtures import eager_jobs  # noqa: F401
-from workers_app.api.limits import COUNTERS
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
+from crowdveil.core.rates.limits import COUNTERS
 from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import FORM
 from tests.support.factories import make_campaign, set_clock
-from workers_app.api.limits import COUNTERS
 
 
 @pytest.fixture(autouse=True)

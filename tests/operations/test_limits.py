@@ -8,8 +8,8 @@ import pytest
 from django.test import Client
 
 from crowdveil.core.http.parsers import MAX_DEPTH
+from crowdveil.core.rates.counters import Counters
 from tests.operations.addresses import every_route
-from workers_app.api.counters import Counters
 
 MULTIPART = "multipart/form-data; boundary=x"
 
@@ -75,7 +75,7 @@ def test_millions_of_tiny_values_are_refused(owner):
 def test_forked_processes_count_together():
     program = """
 import os
-from workers_app.api.counters import Counters
+from crowdveil.core.rates.counters import Counters
 counters = Counters()
 for _ in range(3):
     if not os.fork():

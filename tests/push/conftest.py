@@ -1,9 +1,9 @@
 import pytest
 from rest_framework.test import APIClient
 
+from crowdveil.core.rates.limits import COUNTERS
 from tests.support.fixtures import campaign  # noqa: F401
 from tests.support.push_service import push_service
-from workers_app.api.limits import COUNTERS
 
 PUSH = "/api/v1/phone/push"
 

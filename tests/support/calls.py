@@ -12,12 +12,12 @@ from django.test import Client
 from crowdveil.api.endpoints.campaigns import CampaignSerializer
 from crowdveil.campaigns.lifecycle import SETTING_NAMES
 from crowdveil.campaigns.workers import join_codes
+from crowdveil.core.rates.limits import COUNTERS
 from crowdveil.core.tokens import new_code, new_token
 from crowdveil.imports.services import upload
 from tests.dashboard.scenes import FORM
 from tests.support.factories import LAT, LON, make_offer, make_task, make_worker
 from tests.support.push_service import Device
-from workers_app.api.limits import COUNTERS
 
 DAY, OPENS, CLOSES = "2030-06-03", "2030-06-03T12:00Z", "2030-06-03T18:00Z"
 AREA = [{"lat": LAT + north, "lon": LON + east} for north, east in ((0, 0), (0.01, 0), (0, 0.01))]

@@ -1,9 +1,9 @@
 import pytest
 
+from crowdveil.core.rates.limits import COUNTERS
 from tests.support.browser import browser  # noqa: F401
 from tests.support.factories import make_campaign, set_clock
 from tests.workers_app.survey import FORM
-from workers_app.api.limits import COUNTERS
 
 
 @pytest.fixture(autouse=True)

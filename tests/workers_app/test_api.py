@@ -15,6 +15,7 @@ from rest_framework.test import APIClient
 from crowdveil.campaigns.models import CheckIn, Offer, Photo, Reading, Worker
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.campaigns.workers.announcements import announce
+from crowdveil.core.rates import counters, limits
 from crowdveil.core.tokens import new_code, new_token
 from crowdveil.dispatch.rounds import run_round
 from tests.support.bookings import period, tasks_on
@@ -30,7 +31,7 @@ from tests.support.factories import (
 from tests.support.push_service import Device
 from tests.workers_app.phone_maps import give_phone_map
 from tests.workers_app.survey import everything_stored, offer_to
-from workers_app.api import counters, limits, urls
+from workers_app.api import urls
 
 API = "/api/v1/phone/"
 POINT = {"lat_e3": 30_270, "lon_e3": -97_740, "privacy": "standard"}

@@ -154,8 +154,7 @@ def test_an_offer_shows_the_chosen_attributes_as_text_within_its_card(volunteer,
     site = make_site(campaign, attributes=shown | {"Owner": "Private"})
     make_offer(make_task(campaign, site), volunteer.start_shift(code))
     volunteer.poll()
-    volunteer.sees("New offer")
-    card = volunteer.page.locator("article.card")
+    (card := volunteer.page.locator("article.card")).wait_for()
     cells = card.locator("dl").locator("dt, dd")
     assert cells.all_inner_texts() == [text for pair in shown.items() for text in pair]
     edge = card.bounding_box()

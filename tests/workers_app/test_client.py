@@ -11,6 +11,7 @@ from django.test import Client
 from crowdveil.campaigns.forms import publish_form
 from crowdveil.campaigns.models import Campaign, CheckIn, Reading, Worker
 from crowdveil.campaigns.sweep import sweep
+from crowdveil.core.rates import counters, limits
 from tests.support.factories import advance, last_to_check_in, make_campaign, make_worker, set_clock
 from tests.workers_app.survey import (
     CANARY,
@@ -20,7 +21,6 @@ from tests.workers_app.survey import (
     everything_stored,
     offer_to,
 )
-from workers_app.api import counters, limits
 from workers_app.client import FileStore, MemoryStore, Phone, RefusedError, UnreachableError
 
 

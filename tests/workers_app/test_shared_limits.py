@@ -8,9 +8,9 @@ from rest_framework.exceptions import Throttled
 from rest_framework.test import APIClient
 
 from benchmarks.services import free_port, redis_server
+from crowdveil.core.rates import counters, limits
+from crowdveil.core.rates.counters import Counters
 from tests.support.factories import make_campaign, make_worker
-from workers_app.api import counters, limits
-from workers_app.api.counters import Counters
 
 pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
 

@@ -18,7 +18,7 @@ from crowdveil.campaigns.models import Worker
 from crowdveil.campaigns.workers import enrolment
 from crowdveil.core.http.parsers import JSONParser
 from crowdveil.core.problems import Code, Problem
-from workers_app.api import limits
+from crowdveil.core.rates import limits
 
 
 class DeviceAuthentication(TokenAuthentication):

@@ -1,5 +1,8 @@
 """The results page that anyone with its address may see."""
 
+from collections.abc import Callable
+from functools import wraps
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -7,12 +10,16 @@ from django.core.cache import cache
 from django.core.paginator import Paginator
 from django.db.models import Count, Max, Min, Sum
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from rest_framework.exceptions import Throttled
 
 from crowdveil.campaigns.models import PublicPage
+from crowdveil.core.rates.limits import PUBLIC_DOWNLOADS, PUBLIC_PAGES, Limit, origin
 from crowdveil.core.tokens import fingerprint
+from crowdveil.dashboard.access import View
 from crowdveil.dashboard.pages.result_charts import map_data
 from crowdveil.results.measures import Measure
 from crowdveil.results.public import values
@@ -24,8 +31,29 @@ ROWS_PER_PAGE = 25
 CACHE_SECONDS = 600  # only a site's new name from an import waits this long
 
 
+def limited(limit: Limit) -> Callable[[View], View]:
+    """Keeps one address from taking the server's time, since these views need no login."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            try:
+                limit.spend(origin(request))
+            except Throttled as refusal:
+                wait = refusal.wait  # type: ignore[attr-defined]
+                response = render(request, "429.html", {"minutes": ceil(wait / 60)}, status=429)
+                response["Retry-After"] = wait
+                return response
+            return view(request, **arguments)
+
+        return guarded
+
+    return decorate
+
+
 @never_cache
 @require_safe
+@limited(PUBLIC_PAGES)
 def public_results(request: HttpRequest, slug: str) -> HttpResponse:
     page = open_page(slug)
     measures = measures_on(page)
@@ -70,6 +98,7 @@ def _drawn(page: PublicPage, measures: list[Measure], measure: Measure) -> dict[
 
 @never_cache
 @require_safe
+@limited(PUBLIC_DOWNLOADS)
 def download(request: HttpRequest, slug: str, suffix: str) -> StreamingHttpResponse:
     response = values.download(open_page(slug), suffix)
     response["Access-Control-Allow-Origin"] = "*"  # so that others' maps can load it

@@ -12,9 +12,10 @@ from math import ceil
 from queue import Full, Queue
 from threading import Thread
 from time import time
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from limits import RateLimitItemPerSecond
 from limits.storage import RedisStorage
@@ -23,7 +24,7 @@ from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from workers_app.api.counters import Counters
+from crowdveil.core.rates.counters import Counters
 
 COUNTERS = Counters()
 MOST_UNSHARED = 1000  # batches that wait for Redis
@@ -82,12 +83,14 @@ class Limit:
 DEVICE_REQUESTS = Limit("device", 600, seconds=60, batch=30)  # a phone on shift makes six
 JOINS = Limit("joins", 2000, seconds=600, batch=50)  # a hall of volunteers shares one address
 WRONG_CODES = Limit("wrong-codes", 30, seconds=600, batch=5)
+PUBLIC_PAGES = Limit("public-pages", 600, seconds=60, batch=30)
+PUBLIC_DOWNLOADS = Limit("public-downloads", 60, seconds=600, batch=5)  # each reads every value
 
 
-def origin(request: Request) -> str:
+def origin(request: HttpRequest | Request) -> str:
     """Stands for the caller's address for a day. Without the secret key it cannot be reversed."""
     day = int(time() // 86_400)
-    address = BaseThrottle().get_ident(request)
+    address = BaseThrottle().get_ident(cast(Request, request))  # it reads only the headers
     return salted_hmac(f"origin:{day}", address, algorithm="sha256").hexdigest()[:16]
 
 

@@ -1,0 +1,1 @@
+"""Limits on how often one device or address may ask."""
