@@ -13,14 +13,16 @@ from django.apps import apps
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
-from django.db.models import FileField
+from django.db.models import FileField, Model
 from rich.console import Console
 from rich.progress import track
 
+from crowdveil.campaigns.models import CampaignMap
 from crowdveil.core.storage import storage_for_many
 from crowdveil.operations.dumps import dump_database, load_database
 
 FILES = "files/"
+DUMP_ATTEMPTS = 3
 
 
 def write_backup(path: Path) -> tuple[int, list[str]]:
@@ -45,9 +47,9 @@ def stream_backup(output: IO[bytes], scratch: Path | None = None) -> tuple[int, 
     if not connection.introspection.table_names():
         raise ValueError("the database is empty: are DATA_DIR and DATABASE_URL the server's?")
     with TemporaryDirectory(dir=scratch) as folder:
-        dump_database(dump := Path(folder, _dump_name()))
+        _dump_with_settled_maps(dump := Path(folder, _dump_name()))
         # A file is stored before its row, so listing them now misses none that the dump names.
-        names = _stored_names()
+        names = _stored_names(apps.get_models())
         # Only success closes the archive, so that one which was cut short cannot pass for whole.
         archive = ZipFile(output, "w")
         try:
@@ -88,11 +90,22 @@ def _dump_name() -> str:
     return f"database.{connection.vendor}"
 
 
-def _stored_names() -> list[str]:
+def _dump_with_settled_maps(dump: Path) -> None:
+    """Dumps again if a map was replaced meanwhile, as the dump may name the files that went."""
+    for _ in range(DUMP_ATTEMPTS):
+        maps = _stored_names([CampaignMap])
+        dump.unlink(missing_ok=True)
+        dump_database(dump)
+        if set(maps) <= set(_stored_names([CampaignMap])):
+            return
+    raise ValueError("maps kept being replaced while the database was copied: try again")
+
+
+def _stored_names(models: Iterable[type[Model]]) -> list[str]:
     return sorted(
         {
             name
-            for model in apps.get_models()
+            for model in models
             for field in model._meta.fields
             if isinstance(field, FileField)
             for name in model._default_manager.values_list(field.name, flat=True)
