@@ -146,7 +146,7 @@ def test_nothing_marks_the_readings_of_an_author_who_left_or_was_blocked(reviewe
     assert_books_balance(campaign)
 
 
-@pytest.mark.parametrize("last", ["undo", "redo", "approve"])
+@pytest.mark.parametrize("last", ["undo", "redo", "approve", "redo undo", "redo approve"])
 def test_no_change_of_verdict_marks_an_author_who_left_or_was_blocked(last):
     campaign = set_clock(make_campaign())
     crew = [make_worker(campaign) for _ in range(3)]
@@ -160,7 +160,7 @@ def test_no_change_of_verdict_marks_an_author_who_left_or_was_blocked(last):
     judge("approve")
     enrolment.erase(worker=crew[1])
     blocking.block_author(reading=made[2])
-    for verdict in ("undo", "approve", "undo", "reject", last):
+    for verdict in ("undo", "approve", "undo", "reject", *last.split()):
         judge(verdict)
     advance(campaign, days=31)
     retention.purge(fresh(campaign))

@@ -7,7 +7,7 @@ const MOST = 50;
 const SHOWN_FOR_MS = 60_000;
 
 /** These cost the worker something, so they stay until they are dismissed. */
-export const isLasting = ({ kind }) => isLoss({ kind }) || ["surplus", "site_renamed", "site_shifted"].includes(kind);
+export const isLasting = ({ kind }) => isLoss({ kind }) || ["surplus", "site_renamed", "site_shifted", "site_moved", "task_rescheduled"].includes(kind);
 export const isLoss = ({ kind }) => ["stop_removed", "stop_moved", "stop_rescheduled", "stop_missed", "outing_off"].includes(kind);
 
 /** The news of accepted stops that the phone held `before`, and whose sites have been corrected since. */

@@ -8,7 +8,7 @@ import { bookingsAhead, fetchBookings } from "./bookings.js";
 import { fetchHistory } from "./history.js";
 import { renewKeepsake } from "./keepsake.js";
 import { keepMap } from "./map/keeping.js";
-import { isLoss, tell } from "./news.js";
+import { isLoss, tell, withNews } from "./news.js";
 import { isHeld, onShift, reconciled } from "./offers.js";
 import { begunOffers, flushOutbox } from "./outbox.js";
 import { clearNotifications, keepPush } from "./push.js";
@@ -130,9 +130,14 @@ async function hearOrganisers(account, poll, atOnce) {
 
 /** A poll does not say why an accepted task has gone, so the server is asked once. */
 async function learnCauses(account) {
-  for (const { id } of account.offers.filter(({ withdrawn, cause }) => withdrawn === "taken_back" && cause === undefined)) {
+  for (const { id, name, booking } of account.offers.filter(({ withdrawn, cause }) => withdrawn === "taken_back" && cause === undefined)) {
     const { cause = "" } = await callAs(account, "GET", `offers/${id}`).catch((error) => (error.status === 404 ? {} : Promise.reject(error)));
-    await changeAccount(account, ({ offers }) => ({ offers: offers.map((offer) => (offer.id === id ? { ...offer, cause } : offer)) }));
+    const isNews = !booking && ["site_moved", "task_rescheduled"].includes(cause); // a booking brings its own
+    const earlier = (news) => news.filter((item) => !(item.kind === "site_shifted" && item.name === name));
+    await changeAccount(account, ({ offers, news }) => ({
+      offers: offers.map((offer) => (offer.id === id ? { ...offer, cause } : offer)),
+      news: isNews ? withNews({ news: earlier(news) }, { kind: cause, name }) : news,
+    }));
   }
 }
 

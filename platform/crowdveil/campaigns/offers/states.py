@@ -18,7 +18,7 @@ with no signal, so its reward is kept for them for two days.
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 
 from assignment.outings import OFFLINE_SECONDS
 from crowdveil.campaigns.counters import move_money, move_slots
@@ -131,10 +131,16 @@ def deliver(campaign: Campaign, offer: Offer, reading: Reading, digest: str) -> 
     )
 
 
-def follow_review(reading_ids: list[int], verdict: str) -> None:
-    """Gives the offers of these readings the readings' new state."""
-    for offers in among(Offer.objects.filter(state__in=DELIVERED), reading_ids, "reading"):
-        offers.update(state=OfferState(verdict))
+def follow_review(reading_ids: list[int], state: str, *, sent_back: bool) -> None:
+    """Gives the offers of these readings the readings' new state. A surplus one's ended without it.
+
+    Each is written once. A second time, PostgreSQL would check its foreign key, and that check's
+    lock would mark the readings whose authors have not left.
+    """
+    followed = Value(str(state)) if state in DELIVERED else F("state")
+    new_state = Case(When(state__in=DELIVERED, then=followed), default=F("state"))
+    for offers in among(Offer.objects.all(), reading_ids, "reading"):
+        offers.update(state=new_state, sent_back=sent_back)
 
 
 def end_as_impossible(campaign: Campaign, offer: Offer) -> None:

@@ -15,7 +15,7 @@ from django.db.models import F, Max, Q, QuerySet
 
 from crowdveil.campaigns.counters import affords, move_money, move_slots
 from crowdveil.campaigns.locks import locked
-from crowdveil.campaigns.models import Campaign, Notice, Offer, Reading
+from crowdveil.campaigns.models import Campaign, Notice, Reading
 from crowdveil.campaigns.models.base import ZERO
 from crowdveil.campaigns.notices import tell
 from crowdveil.campaigns.offers.states import follow_review
@@ -151,11 +151,7 @@ def mark(
 ) -> int:
     """Gives readings a new state. Their slots and money have been seen to."""
     ids = [row.id for row in rows]
-    if state != State.SURPLUS:  # whose offer ended without it
-        follow_review(ids, state)
-    turned = (row.id for row in rows if row.sent_back != sent_back)
-    for offers in among(Offer.objects.all(), turned, "reading"):
-        offers.update(sent_back=sent_back)
+    follow_review(ids, state, sent_back=sent_back)
     _note_surplus([row for row in rows if row.state == State.SURPLUS])
     reviewed_at = campaign.now() if state in (State.APPROVED, State.REJECTED) else None
     changes = {"reviewed_at": reviewed_at, "review_note": note, "sent_back": sent_back}

@@ -9,7 +9,7 @@ import { discard, isReport, offerOf, retry, takeBack } from "../outbox.js";
 import { connection, sync } from "../sync.js";
 import { _, day, listed, plural, time } from "../text.js";
 import { button, explain, go, h, link, notice } from "../view.js";
-import { siteName } from "./offer.js";
+import { siteName, whyWithdrawn } from "./offer.js";
 
 /** The tone and the words for some items of one kind. */
 function worded(kind, items) {
@@ -34,6 +34,8 @@ function worded(kind, items) {
     stop_removed: ["warning", plural("{task} is no longer part of your outing: the organisers took it out.", "{task} are no longer part of your outing: the organisers took them out.", count, values)],
     stop_moved: ["warning", `${each((one) => _("The organisers moved {task} to another place, so it is no longer part of your outing.", one))} ${calendar}`],
     stop_rescheduled: ["warning", `${each((one) => _("The organisers moved {task} to another time, so it is no longer part of your outing.", one))} ${calendar}`],
+    site_moved: ["warning", each(({ task }) => `${task}: ${whyWithdrawn({ cause: kind })}`)],
+    task_rescheduled: ["warning", each(({ task }) => `${task}: ${whyWithdrawn({ cause: kind })}`)],
     site_renamed: ["info", each((one) => _("{was} is now called {task}.", one))],
     site_shifted: ["info", each((one) => _("The position of {task} has been corrected. Check your way there.", one))],
     stop_missed: ["warning", plural("The time for {task} ran out with no reading.", "The times for {task} ran out with no reading.", count, values)],

@@ -53,7 +53,7 @@ function schedule({ account, offer }) {
 export const mapAppLink = (site, kind = "plain") => h(`a.button.${kind}`, { href: mapLink(site), rel: "noreferrer" }, _("Open map app"));
 export const mapAppWarning = () => h("p.muted", _("Your map app may tell its maker where you are."));
 
-function whyWithdrawn({ withdrawn, cause }) {
+export function whyWithdrawn({ withdrawn, cause }) {
   if (cause === "site_moved") return _("The organisers moved this site, so do not set off for it. If you are already there, you can still send a reading.");
   if (cause === "task_rescheduled") return _("The organisers moved this task to another time, so do not set off for it. If you are already there, you can still send a reading.");
   if (withdrawn === "expired") return _("The time for this task has run out, so do not set off for it. If you are already there, you can still send a reading.");
