@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 
 from crowdveil.campaigns.forms import publish_form
@@ -41,4 +43,18 @@ def test_rejected_readings_and_other_units_do_not_count(campaign):
 
     Reading.objects.filter(pk=made[6].pk).update(state="rejected")
 
+    assert outliers_of(campaign) == {}
+
+
+def test_a_large_campaigns_outliers_are_kept_for_a_minute(campaign, monkeypatch):
+    monkeypatch.setattr("crowdveil.campaigns.readings.outliers.LARGE", 5)
+    task = make_task(campaign)
+    *_, slip = Reading.objects.bulk_create(
+        bare_reading(task, answers={"level": level}) for level in (60, 61, 59, 62, 58, 130)
+    )
+    assert list(outliers_of(campaign)) == [slip.pk]
+    Reading.objects.filter(pk=slip.pk).update(state="rejected")
+    assert list(outliers_of(campaign)) == [slip.pk]
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
     assert outliers_of(campaign) == {}

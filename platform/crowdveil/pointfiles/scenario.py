@@ -103,7 +103,7 @@ def read_scenario(
 
 def is_elsewhere(pool: Tasks | Workers) -> bool:
     """Tells a real day from a made-up one, which may well be laid out around 0, 0."""
-    return 2 * np.count_nonzero(np.hypot(pool.lat, pool.lon) > 5) > len(pool)
+    return 2 * int((np.hypot(pool.lat, pool.lon) > 5).sum()) > len(pool)
 
 
 def open_records(

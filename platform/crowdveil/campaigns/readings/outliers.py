@@ -7,6 +7,7 @@ the same kind. The test is Iglewicz and Hoaglin's modified z-score.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ LIMIT = 3.5  # standard deviations
 LEAST_GROUP = 3
 LEAST_DEVIATIONS = 4  # to estimate a spread from, which five readings of one task give
 MOST_FLAGS = 10_000  # of one question, the furthest first: more than anyone would look at
+LARGE = 50_000  # readings, above which a pass over them all is too slow to follow every change
 QUESTIONS_AT_ONCE = 10  # whose answers are in memory together
 # Any point of a scale is a fair answer, and a calculation only repeats the slip behind it.
 MEASURED = ("number", "integer", "sound_level")
@@ -43,9 +45,19 @@ class Outlier(NamedTuple):
 
 
 def outliers_of(campaign: Campaign) -> dict[int, list[Outlier]]:
-    """Finds the outliers among the readings that count in the results, by the reading's id."""
-    if (flags := cache.get(stamp := _stamp(campaign))) is not None:
-        return flags
+    """Finds the outliers among the readings that count in the results, by the reading's id.
+
+    A large campaign's may be a minute old. Its newest readings were tested as they arrived.
+    """
+    key = f"outliers:{campaign.pk}:{campaign.created_at.timestamp()}"
+    if (flags := cache.get(key)) is None:
+        if not campaign.readings.all()[LARGE:].exists():
+            key += _stamp(campaign)
+        flags = cache.get_or_set(key, partial(_find_outliers, campaign), 60)
+    return flags
+
+
+def _find_outliers(campaign: Campaign) -> dict[int, list[Outlier]]:
     by_question: dict[str, list[tuple[int, Outlier]]] = defaultdict(list)
     measured = [one for one in questions_of(campaign) if one.field["type"] in MEASURED]
     for question, found in _numbers(campaign.readings.filter(COUNTED), measured):
@@ -56,24 +68,17 @@ def outliers_of(campaign: Campaign) -> dict[int, list[Outlier]]:
             path = found["path"][row] if "path" in found else question.key
             flag = Outlier(path, float(usual[row]), GROUPS[among[row]])
             by_question[question.name].append((int(found["id"][row]), flag))
-    flags = {}
+    flags: dict[int, list[Outlier]] = {}
     for question in measured:  # in the form's order
         for reading, flag in by_question[question.name]:
             flags.setdefault(reading, []).append(flag)
-    cache.set(stamp, flags, 60)
     return flags
 
 
 def _stamp(campaign: Campaign) -> str:
-    """Names the readings that count, and their answers. It reads indexes, and few rows."""
-    readings, ids = campaign.readings.all(), {"count": Count("*"), "ids": Sum("pk")}
-    marks = [
-        readings.aggregate(**ids),
-        readings.filter(state=Reading.State.REJECTED).aggregate(**ids),
-        readings.filter(state=Reading.State.SURPLUS).aggregate(**ids),
-        readings.filter(corrections__gt=0).aggregate(Sum("corrections")),
-    ]
-    return f"outliers:{campaign.pk}:{fingerprint([campaign.created_at.timestamp(), marks])}"
+    """Changes with the readings that count, and with their answers."""
+    counted = campaign.readings.filter(COUNTED)
+    return fingerprint(str(counted.aggregate(Count("pk"), Sum("pk"), Sum("corrections"))))
 
 
 def outliers_on_arrival(campaign: Campaign, reading: Reading) -> Iterator[Outlier]:

@@ -49,7 +49,7 @@ class NumberAt(Func):
         field, _ = compiler.compile(self.get_source_expressions()[0])
         return field + " -> %s::text" * len(self.keys), self.keys
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
         """Takes the number's own digits. Given one path, SQLite would round it to fifteen."""
         field, _ = compiler.compile(self.get_source_expressions()[0])
         if connection.get_database_version() >= (3, 38):
@@ -68,7 +68,7 @@ class Includes(NumberAt):
         value, keys = super().as_postgresql(compiler, connection)
         return f"NULLIF({value}, 'null') ? %s::text", [*keys, self.text]
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
         field, _ = compiler.compile(self.get_source_expressions()[0])
         return f"(SELECT MAX(value = %s) FROM JSON_EACH({field}, %s))", [self.text, self.path]
 
