@@ -18,7 +18,9 @@ def readings(database: str, bench: Bench) -> None:
 
 def report(bench: Bench, database: str, times: Times) -> None:
     rows = [(request, *(f"{x:.2f} s" for x in both)) for request, both in times.items()]
-    bench.table(f"500,000 readings on {database}", ["Request", "Nothing cached", "After a change"], rows)
+    bench.table(
+        f"500,000 readings on {database}", ["Request", "Nothing cached", "After a change"], rows
+    )
     for claim, column in (("A request with nothing cached", 0), ("One after a change", 1)):
         slowest = max(both[column] for both in times.values())
         bench.target(f"{claim} takes under a second", f"{slowest:.2f} s at most", slowest < 1)

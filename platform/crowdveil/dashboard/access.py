@@ -19,6 +19,7 @@ from crowdveil.campaigns.sweep import catch_up
 from crowdveil.dashboard.submits import carry_out
 
 View = Callable[..., HttpResponseBase]
+ROWS_PER_PAGE = 50
 
 
 def campaign_page(
@@ -61,5 +62,5 @@ def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def paginate(request: HttpRequest, rows: QuerySet[Any], size: int = 50) -> Page:
+def paginate(request: HttpRequest, rows: QuerySet[Any], size: int = ROWS_PER_PAGE) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.paginator import Page
+from django.core.paginator import Paginator
 from django.db.models import Count, Max, QuerySet, Sum
 from django.http import HttpRequest
 
 from crowdveil.campaigns.models import Campaign
 from crowdveil.core.problems import Code, Problem
+from crowdveil.dashboard.access import ROWS_PER_PAGE
 from crowdveil.dashboard.forms import chosen_ids
 from crowdveil.dashboard.stale import unchanged
 
 
-def bulk_context(matching: QuerySet[Any], page: Page) -> dict[str, Any]:
-    return {"page": page, "all_rows": _summary(matching)}
+def bulk_context(request: HttpRequest, listed: QuerySet[Any]) -> dict[str, Any]:
+    """Gives a list's `page` and what taking `all_rows` needs, from one count of its rows."""
+    summary, paginator = _summary(listed), Paginator(listed, ROWS_PER_PAGE)
+    paginator.count = summary["count"]
+    return {"page": paginator.get_page(request.GET.get("page")), "all_rows": summary}
 
 
 @contextmanager

@@ -147,9 +147,10 @@ def score(values: Floats, groupings: list[Floats]) -> tuple[Floats, Floats, Ints
     for level, groups in enumerate(groupings):
         if (among >= 0).all():
             break
+        in_order = np.sort(groups)
+        if not (in_order[LEAST_GROUP - 1 :] == in_order[: 1 - LEAST_GROUP]).any():
+            continue  # no group is large enough, as where each task has one reading
         order, starts, sizes = sort_within(groups, values)
-        if sizes.max() < LEAST_GROUP:
-            continue
         low, high = order[starts + (sizes - 1) // 2], order[starts + sizes // 2]
         medians, enough = np.empty_like(values), np.empty(len(values), bool)
         medians[order] = np.repeat(values[low] / 2 + values[high] / 2, sizes)

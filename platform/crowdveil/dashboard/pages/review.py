@@ -15,7 +15,7 @@ from crowdveil.campaigns.readings.outliers import Outlier, outliers_of
 from crowdveil.campaigns.readings.undoing import undoable
 from crowdveil.campaigns.selection import select_readings
 from crowdveil.campaigns.workers.blocking import block_author
-from crowdveil.dashboard.access import campaign_page, paginate
+from crowdveil.dashboard.access import campaign_page
 from crowdveil.dashboard.bulk import bulk_context
 from crowdveil.dashboard.flag_filter import flag_filter
 from crowdveil.dashboard.forms import chosen_ids, reporting
@@ -57,7 +57,8 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         return redirect(request.get_full_path())
     oldest_first = where.get("state") == Reading.State.SUBMITTED
     shown = matching.prefetch_related("task__site", "form", "photos")
-    page = paginate(request, shown.order_by("pk" if oldest_first else "-pk"))
+    listing = bulk_context(request, shown.order_by("pk" if oldest_first else "-pk"))
+    page = listing["page"]
     counts = dict(in_any_state.values_list("state").annotate(Count("pk")))
     flags = outliers_of(campaign)
     done, just_judged = last_verdict(request, campaign)
@@ -75,7 +76,7 @@ def review(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "may_own": allows(membership, Role.OWNER),
         "last_verdict": done,
         "last": [(reading.pk, as_seen(reading)) for reading in just_judged],
-        **bulk_context(matching, page),
+        **listing,
     }
     return render(request, "dashboard/review.html", context)
 

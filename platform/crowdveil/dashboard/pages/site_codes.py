@@ -34,7 +34,7 @@ def site_codes(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "counts": counts | {"uncoded": counts["all"] - counts["coded"]},
         "printable": matching.exclude(code="").count(),
         **site_filter(request, campaign),
-        **bulk_context(matching, paginate(request, matching)),
+        **bulk_context(request, matching),
     }
     return render(request, "dashboard/site_codes.html", context)
 

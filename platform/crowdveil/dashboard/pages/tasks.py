@@ -20,7 +20,7 @@ from crowdveil.campaigns.tasks.actions import ACTIONS, DONE, change_tasks
 from crowdveil.campaigns.tasks.changes import FINISHED
 from crowdveil.core.http.problem_documents import field_errors
 from crowdveil.core.problems import Code, Problem
-from crowdveil.dashboard.access import campaign_page, paginate
+from crowdveil.dashboard.access import campaign_page
 from crowdveil.dashboard.bulk import bulk_context, chosen_rows
 from crowdveil.dashboard.forms import chosen_ids, reporting
 from crowdveil.dashboard.site_filter import site_filter
@@ -47,7 +47,8 @@ def tasks(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         with reporting(request), chosen_rows(request, campaign, matching) as chosen:
             _change(request, campaign, chosen)
         return redirect(request.get_full_path())
-    page = paginate(request, matching.prefetch_related("site").order_by("opens_at", "pk"))
+    listing = bulk_context(request, matching.prefetch_related("site").order_by("opens_at", "pk"))
+    page = listing["page"]
     counts = Counter(dict(in_any_state.values_list("state").annotate(Count("pk"))))
     context = {
         "campaign": campaign,
@@ -60,7 +61,7 @@ def tasks(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "any": campaign.tasks.exists(),
         "may_change": _may_change(request, campaign),
         "total": counts.total(),
-        **bulk_context(matching, page),
+        **listing,
         **site_filter(request, campaign),
     }
     return render(request, "dashboard/tasks.html", context)

@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from django import template
@@ -49,12 +50,21 @@ def icon(name: str) -> str:
 def button(text: str, **options: Any) -> str:
     """Draws Unfold's button. Options that it does not know become attributes, with - for _."""
     symbol = icon(options.pop("icon")) if "icon" in options else ""
-    own = {key: options.pop(key, None) for key in ("href", "variant", "size", "name", "value")}
-    attrs = {key.replace("_", "-"): value for key, value in options.items()}
-    return render_to_string(
-        "unfold/components/button.html",
-        {**own, "children": format_html("{}{}", symbol, text), "extra_attrs": flatatt(attrs)},
+    href, variant, size = (options.pop(key, None) for key in ("href", "variant", "size"))
+    named = {key: options.pop(key, None) or None for key in ("name", "value")}
+    attrs = {key.replace("_", "-"): value for key, value in (named | options).items()}
+    outline = _button_outline(bool(href), variant, size)
+    return format_html(outline, href=href, attrs=flatatt(attrs), symbol=symbol, text=text)
+
+
+@cache
+def _button_outline(is_link: bool, variant: str | None, size: str | None) -> str:
+    """Renders each kind of button once, since a page of readings has hundreds."""
+    gaps = {"href": "{href}" * is_link, "extra_attrs": "{attrs}", "children": "{symbol}{text}"}
+    html = render_to_string(
+        "unfold/components/button.html", gaps | {"variant": variant, "size": size}
     )
+    return " ".join(html.split())
 
 
 @register.simple_tag
