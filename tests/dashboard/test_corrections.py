@@ -185,7 +185,7 @@ def test_an_announcement_is_posted_once_in_the_campaigns_languages(owner, campai
     worker = make_worker(campaign, on_shift=False)
     Subscription.objects.create(worker=worker, endpoint="https://push.invalid", service="")
     for _ in range(2):
-        tab(owner, "announcements").press("Send to everyone", text="Shut", text_1="Zu")
+        tab(owner, "announcements").press("Send to everyone", text="Shut", text_de="Zu")
     (posted,) = owner.api("get", "announcements").json()["results"]
     assert (posted["text"], worker.notices.get().kind) == ("Shut\n[lang:de]\nZu", "announced")
     assert faults(owner.api("post", "announcements", {"text": "[lang:de]"})) == ["text"]

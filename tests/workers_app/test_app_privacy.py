@@ -101,6 +101,7 @@ def test_the_same_booking_and_start_from_elsewhere_send_the_same_requests(new_vo
         volunteer.sees("Add to my calendar")
         volunteer.tap("Back", "Start at a site", "Quay", "I am here", "Send the reading")
         volunteer.sees("has arrived")
+        volunteer.poll()  # or only some runs would get as far as asking for verdicts
         volunteer.page.close()
         sent = [(each.method, each.url, each.post_data or "") for each in volunteer.requests]
         # Rows have other ids in each run, and how many polls fit between the taps varies.

@@ -1,4 +1,4 @@
-"""A reviewer works through readings without the mouse, and an owner moves a site with it."""
+"""Reviewing by keyboard, correcting, announcing and moving a site, in a browser."""
 
 import os
 from pathlib import Path
@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from crowdveil.campaigns.forms import publish_form
 from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import FORM
+from tests.forms.store_audit import STORE_AUDIT
 from tests.support.books import assert_books_balance
 from tests.support.factories import (
     LAT,
@@ -91,6 +93,35 @@ def test_every_verdict_by_keyboard(page, owner):
         ("submitted", False, ""),
     ]
     assert_books_balance(campaign)
+
+
+def test_a_correction_changes_only_what_was_touched_in_any_type_of_answer(page, owner):
+    publish_form(campaign=owner.campaign, fields=STORE_AUDIT)
+    tea = {"aisle": "drinks", "goods": ["milk", "tea"], "price": 1.5, "code": "two\nlines"}
+    moments = {"day": "2030-06-03", "opens": "08:30:00", "left": "2030-06-03T09:15:00"}
+    answers = {"open": True, "staff": 3, "tidy": 2, "shelves": [tea], **moments}
+    reading = make_reading(make_task(owner.campaign), answers=answers)
+    page.set_viewport_size({"width": 360, "height": 1700})
+    page.goto(owner.address("correct", reading.pk))
+    page.get_by_label("Shelves 1: Price").fill("15")
+    page.get_by_label("Shelves 1: Aisle").select_option("Food")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("not offered")
+    keep_picture(page, "correct-narrow")
+    page.get_by_label("Shelves 1: Aisle").select_option("Drinks")
+    page.get_by_role("button", name="Save").dblclick()
+    expect(page.get_by_text("As the worker sent it")).to_be_visible()
+    keep_picture(page, "review-narrow")
+    assert fresh(reading).answers == reading.answers | {
+        "shelves": [tea | {"price": 15}],
+        "total": 15,
+    }
+    page.goto(owner.address("announcements"))
+    page.get_by_label("Announcement", exact=True).fill("The bridge is shut.")
+    page.get_by_label("The same in “ar”").fill("الجسر مغلق.")
+    page.get_by_role("button", name="Send to everyone").dblclick()
+    expect(page.get_by_role("button", name="Withdraw")).to_have_count(1)
+    keep_picture(page, "announcements-narrow")
 
 
 def test_a_site_is_moved_by_a_click_after_a_question_that_says_how_far(page, owner):
