@@ -243,7 +243,7 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     yield TimedRequest("POST {api}/announcements", {"text": "The bridge is open."})
     yield TimedRequest("DELETE {api}/announcements/{announcement_id}")
     yield TimedRequest("PATCH {api}/sites/{site_id}", {"name": "Gate", "lat": 45.01})
-    postpone = {"action": "postpone", "days": 7, "where": {}}
+    postpone = {"action": "postpone", "days": 70, "where": {}}
     yield bulk("POST {api}/tasks/changes", postpone, "postpone all")
     yield TimedRequest("POST {api}/readings/{reading_id}/block")
     yield TimedRequest("DELETE {api}/readings/{reading_id}")

@@ -4,7 +4,7 @@ import pytest
 
 from crowdveil.core.problems import Problem
 from crowdveil.forms.compiling import compile_form
-from crowdveil.forms.corrections import corrected, differences
+from crowdveil.forms.corrections import answered, corrected, differences
 from crowdveil.forms.schema import clean_fields
 
 
@@ -50,6 +50,14 @@ def test_calculations_follow_and_nothing_else_moves():
     assert after == SENT | {"shelves": [{"price": 1}, {"price": 2}], "total": 3}
     was = {path: one.answer for path, one in differences(FIELDS, SENT, after).items()}
     assert was == {"shelves/2/price": 20, "total": 21}
+
+
+def test_questions_with_one_label_are_told_apart_by_their_sections():
+    def row(key):
+        return question(key, "section", fields=[question(f"{key}_price", label="Price")])
+
+    titles = [one.title for one in answered(clean_fields([row("tea"), row("rice")]), {})]
+    assert titles == ["Tea: Price", "Rice: Price"]
 
 
 def test_questions_and_entries_come_and_go_with_the_answers():

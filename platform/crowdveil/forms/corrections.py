@@ -12,7 +12,7 @@ from crowdveil.forms.filling import Outcome, is_blank
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import opened
 from crowdveil.forms.types import holds
-from crowdveil.forms.wording import title_of
+from crowdveil.forms.wording import titles_of
 
 UNKNOWN = "The form has no such question, or its answer is not one that a person gives."
 HIDDEN = "This question is not asked, given the other answers."
@@ -31,18 +31,21 @@ def is_correctable(field: Field) -> bool:
     return holds(field) not in ("", "entries", "sound", *PICTURED) and not automatic
 
 
-def answered(
-    fields: list[Field], answers: Mapping[str, Any], prefix: str = "", entry: str = ""
-) -> Iterator[Answered]:
+def answered(fields: list[Field], answers: Mapping[str, Any]) -> Iterator[Answered]:
     """Yields every question with its answer or None, once for each entry of its repeat."""
-    for field in opened(fields):
-        path, title, answer = prefix + field["key"], title_of(field), answers.get(field["key"])
-        if holds(field) == "entries":
-            for position, inner in enumerate(answer or [], 1):
-                within = f"{entry}{title} {position}: "
-                yield from answered(field["fields"], inner, f"{path}/{position}/", within)
-        elif holds(field):
-            yield Answered(path, entry + title, field, answer)
+    titles = titles_of(fields)
+
+    def within(inner: list[Field], given: Any, prefix: str, entry: str) -> Iterator[Answered]:
+        for field in opened(inner):
+            key = field["key"]
+            if holds(field) == "entries":
+                for position, own in enumerate(given.get(key) or [], 1):
+                    title = f"{entry}{titles[key]} {position}: "
+                    yield from within(field["fields"], own, f"{prefix}{key}/{position}/", title)
+            elif holds(field):
+                yield Answered(prefix + key, entry + titles[key], field, given.get(key))
+
+    return within(fields, answers, "", "")
 
 
 def differences(

@@ -9,7 +9,7 @@ from crowdveil.forms.corrections import Answered, differences
 from crowdveil.forms.parts import Field
 from crowdveil.forms.structure import opened
 from crowdveil.forms.types import holds
-from crowdveil.forms.wording import in_words, title_of
+from crowdveil.forms.wording import in_words, titles_of
 
 
 class ShownAnswer(NamedTuple):
@@ -41,22 +41,23 @@ def originals_of(reading: Reading) -> dict[str, Answered]:
 def shown_answers(reading: Reading, flags: list[Outlier]) -> list[ShownAnswer]:
     photos = {photo.field: photo for photo in reading.photos.all()}
     pictured = sorted(photos | reading.labels, key=lambda path: (len(path), path))
-    flagged = {flag.key: flag for flag in flags}
+    flagged, titles = {flag.key: flag for flag in flags}, titles_of(reading.form.fields)
 
     def shown(fields: list[Field], answers: Any, prefix: str, entry: str) -> Iterator[ShownAnswer]:
         for field in opened(fields):
-            path, answer = prefix + field["key"], answers.get(field["key"])
+            key = field["key"]
+            path, answer = prefix + key, answers.get(key)
             if holds(field) in ("photo", "photos"):
                 # A phone may send a photo's label and keep the photo.
                 for own in (one for one in pictured if f"{one}/".startswith(f"{path}/")):
                     label = reading.labels.get(own, "")
-                    yield ShownAnswer(entry + title_of(field), label, None, photos.get(own))
+                    yield ShownAnswer(entry + titles[key], label, None, photos.get(own))
             elif holds(field) == "entries":
                 for position, inner in enumerate(answer or [], 1):
-                    title = f"{entry}{title_of(field)} {position}: "
+                    title = f"{entry}{titles[key]} {position}: "
                     yield from shown(field["fields"], inner, f"{path}/{position}/", title)
             elif answer is not None:
                 text = in_words(field, answer)
-                yield ShownAnswer(entry + title_of(field), text, flagged.get(path), None)
+                yield ShownAnswer(entry + titles[key], text, flagged.get(path), None)
 
     return list(shown(reading.form.fields, reading.answers, "", ""))

@@ -25,7 +25,9 @@ class AnnouncementForm(forms.Form):
         current = campaign.current_form()
         known = [*languages_of(current.fields), *versions_of(campaign.description)]
         first = current.language
-        self.languages = {"text": first} | {f"text_{code}": code for code in known if code not in ("", first)}
+        self.languages = {"text": first} | {
+            f"text_{code}": code for code in known if code not in ("", first)
+        }
         for name, code in self.languages.items():
             self.fields[name] = forms.CharField(
                 label="Announcement" if name == "text" else f"The same in “{code}” (optional)",
