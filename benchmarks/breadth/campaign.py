@@ -37,6 +37,8 @@ from crowdveil.edge.models import EdgeJob
 
 SITES, WORKERS, ROUNDS_A_DAY = 1250, 250, 72  # at a scale of one
 PAST_DAYS, CITY_KM, READINGS_A_PHOTO = 3, 6, 10
+SCATTER = F("pk") * 41 % 101 + F("pk") * 59 % 103 + F("pk") * 31 % 107  # roughly a bell
+LEVEL = 45 + Cast(SCATTER, FloatField()) / 10
 
 
 @dataclass
@@ -105,20 +107,7 @@ def _add_day(campaign: Campaign, ago: timedelta) -> None:
         filled=1,
     )
     tasks = campaign.tasks.filter(key__endswith=suffix)
-    scatter = F("pk") * 41 % 101 + F("pk") * 59 % 103 + F("pk") * 31 % 107  # roughly a bell
-    derive(
-        Reading,
-        tasks,
-        **same("campaign", "reward"),
-        **dict.fromkeys(("taken_at", "received_at"), F("opens_at")),
-        uuid=Cast(LPad(Cast("pk", CharField()), 32, Value("0")), UUIDField()),
-        task=F("pk"),
-        form=Value(campaign.current_form().pk),
-        answers=JSONObject(level=45 + Cast(scatter, FloatField()) / 10),
-        reserved=True,
-        form_seconds=90,
-        worker_class="bike",
-    )
+    add_readings(campaign, tasks, answers=JSONObject(level=LEVEL), reserved=True)
     shifts = CheckIn.objects.filter(worker__campaign=campaign)
     in_turn = shifts.earliest("pk").pk + OuterRef("pk") % campaign.workers.count()
     times = ("offered_at", "set_off_at", "starts_at", "opens_at", "start_by", "expires_at")
@@ -132,6 +121,21 @@ def _add_day(campaign: Campaign, ago: timedelta) -> None:
         state=OfferState.SUBMITTED,
     )
     counters.move_money(campaign, reserved=ledger.total(tasks, "reward"))
+
+
+def add_readings(campaign: Campaign, tasks: QuerySet[Task], **columns: Any) -> None:
+    derive(
+        Reading,
+        tasks,
+        **same("campaign", "reward"),
+        **dict.fromkeys(("taken_at", "received_at"), F("opens_at")),
+        uuid=Cast(LPad(Cast("pk", CharField()), 32, Value("0")), UUIDField()),
+        task=F("pk"),
+        form=Value(campaign.current_form().pk),
+        form_seconds=90,
+        worker_class="bike",
+        **columns,
+    )
 
 
 def same(*names: str) -> dict[str, F]:

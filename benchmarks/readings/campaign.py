@@ -5,12 +5,12 @@ from datetime import timedelta
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Case, CharField, F, FloatField, UUIDField, Value, When
-from django.db.models.functions import Cast, Concat, JSONObject, LPad
+from django.db.models import Case, F, Value, When
+from django.db.models.functions import Concat, JSONObject
 
 from benchmarks import crowds
-from benchmarks.breadth.campaign import derive, same
-from crowdveil.campaigns.models import Campaign, Reading, Task
+from benchmarks.breadth.campaign import LEVEL, SCATTER, add_readings, derive, same
+from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.forms.schema import clean_fields
 
 SITES, DAYS, CITY_KM = 20_000, 25, 6
@@ -40,30 +40,22 @@ def large_campaign(seed: int) -> Campaign:
                 reward=0,
                 filled=1,
             )
-        _add_readings(campaign)
+        _answer_every_task(campaign)
     connection.cursor().execute("VACUUM ANALYZE" if connection.vendor != "sqlite" else "ANALYZE")
     return campaign
 
 
-def _add_readings(campaign: Campaign) -> None:
-    scatter = F("pk") * 41 % 101 + F("pk") * 59 % 103 + F("pk") * 31 % 107  # roughly a bell
+def _answer_every_task(campaign: Campaign) -> None:
     tasks = campaign.tasks.filter(filled=1).alias(lot=F("pk") % 997)
     half_way = campaign.now() - timedelta(days=DAYS / 2)
-    derive(
-        Reading,
+    add_readings(
+        campaign,
         tasks,
-        **same("campaign"),
-        **dict.fromkeys(("taken_at", "received_at"), F("opens_at")),
-        uuid=Cast(LPad(Cast("pk", CharField()), 32, Value("0")), UUIDField()),
-        task=F("pk"),
-        form=Value(campaign.current_form().pk),
         answers=JSONObject(
-            level=Case(When(lot=0, then=130.0), default=45 + Cast(scatter, FloatField()) / 10),
-            cars=scatter % 40,
+            level=Case(When(lot=0, then=130.0), default=LEVEL),
+            cars=SCATTER % 40,
             wet=Case(When(lot__lt=300, then=Value("wet")), default=Value("dry")),
             note=Value("Roadworks on the corner, and a bus at the stop."),
         ),
         state=Case(When(opens_at__lt=half_way, then=Value("approved")), default=Value("submitted")),
-        form_seconds=90,
-        worker_class="bike",
     )
