@@ -99,11 +99,10 @@ def _play(campaign: Campaign, lease: QuerySet[Lease], *, live_first: bool = True
 
     draw = draw_at(campaign, now)
     policy, fallback = policy_for(campaign, draw)
-    seed = secrets.randbits(31)
     decision = decide(
         snapshot.pools,
         policy,
-        seed=seed,
+        seed=secrets.randbits(31),  # never stored, or a replay would show what was declined
         effort=round_effort(snapshot.pools.tasks.slots),
         lead=REACTION_SECONDS + max(campaign.lead_minutes * 60, 2 * campaign.round_seconds),
         previous=snapshot.rows(previous.reshape(-1, 2)),
@@ -122,7 +121,6 @@ def _play(campaign: Campaign, lease: QuerySet[Lease], *, live_first: bool = True
         version=policy.version,
         fallback=fallback,
         trial_id=draw.trial if draw and not fallback else None,
-        seed=seed,
         observation=[_finite(number) for number in decision.observation],
         action=[_finite(number) for number in decision.action],
         log_prob=_finite(decision.log_prob) if len(decision.action) else None,

@@ -15,7 +15,6 @@ class Round(models.Model):
     version = models.CharField(max_length=64, blank=True)
     fallback = models.TextField(blank=True)  # why that was not the campaign's policy
     trial = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")  # that drew it
-    seed = models.BigIntegerField(default=0)
     observation = models.JSONField(default=list)
     action = models.JSONField(default=list)
     log_prob = models.FloatField(null=True, blank=True)
