@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from assignment.history import History
 from assignment.outings import EARLY_SECONDS
 from assignment.travel import MODES, Cells, GreatCircle, LegTable, Travel, mode_at
-from privacy.posterior import ARRIVAL_MARGIN, SHORT_SHIFT_MARGINS, SHORT_SHIFT_WAIT
+from privacy.posterior import ARRIVAL_MARGIN, SHORT_SHIFT_LENGTH, SHORT_SHIFT_MARGIN, SPREAD
 
 if TYPE_CHECKING:
     from assignment.travel.on_streets import StreetTravel
@@ -221,16 +221,17 @@ class Pools:
     def shortened_first_legs(self, legs: Cells, rows: Ints) -> Floats:
         """Returns the timed km to allow beyond `margin`, given these workers' first legs.
 
-        A short shift limits the wait beyond the mean trip. A head start then takes what it can off
-        the rest, down to the mean trip.
+        A short shift limits the wait beyond the trip from the noisy point itself, which follows
+        from the mean trip. A head start then takes what it can off the rest, down to that mean.
         """
 
         def km(seconds: Floats) -> Floats:
             return (seconds * self.workers.speed_kmh / 3600)[rows, None]
 
-        wait = SHORT_SHIFT_WAIT / 1000 * self.workers.noise_m * self.pace + self.rules.grace
-        mean, longest_wait = legs[..., 2], np.where(self.hurried, wait, np.inf)
-        beyond_doubt = np.clip(mean + km(longest_wait - self.doubt), 0, legs[..., 1])
+        scale, mean = self.workers.noise_m / 1000 * self.pace, legs[..., 2]
+        from_point = np.sqrt(np.maximum(0, mean**2 - km(SPREAD * scale) ** 2))
+        longest_wait = np.where(self.hurried, SHORT_SHIFT_MARGIN * scale + self.rules.grace, np.inf)
+        beyond_doubt = np.clip(from_point + km(longest_wait - self.doubt), 0, legs[..., 1])
         allowed = beyond_doubt + km(self.doubt - self.head_start)
         return np.maximum(allowed, mean) - km(self.margin)
 
@@ -249,7 +250,7 @@ class Pools:
     def hurried(self) -> Bools:
         """Marks the workers whose shift is short beside the doubt about their first leg."""
         left = self.workers.end - np.maximum(self.workers.start, self.now)
-        return (self.workers.noise_m > 0) & (left < SHORT_SHIFT_MARGINS * self.doubt)
+        return (self.workers.noise_m > 0) & (left < SHORT_SHIFT_LENGTH * self.doubt)
 
     @cached_property
     def head_start(self) -> Floats:

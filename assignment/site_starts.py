@@ -6,12 +6,18 @@ import numpy as np
 
 from assignment.behaviour import OfferedStop
 from assignment.geo import distance_km
-from assignment.pools import Ints
+from assignment.pools import Floats, Ints
+from privacy.posterior import SHUFFLED_WITHIN_M, SITES_SHUFFLED
 
 if TYPE_CHECKING:
     from assignment.simulator import Simulation
 
-SITES_READ = 6  # how far down the list somebody looks
+SITES_READ = SITES_SHUFFLED  # how far down the list somebody looks
+
+
+def shuffled_count(km: Floats) -> Ints:
+    """Counts the sites that a phone shuffles, given the distances of its list's top, in order."""
+    return np.sum(km <= km[..., :1] + SHUFFLED_WITHIN_M / 1000, axis=-1)
 
 
 class SiteStart:
@@ -21,6 +27,7 @@ class SiteStart:
         self.simulation, self.row, self.person = simulation, row, simulation.people[row]
         # The phone orders the list from the saved place's noisy point, and later from the site.
         self.vantage = simulation.workers.lat[row], simulation.workers.lon[row]
+        self.shuffles = bool(simulation.workers.noise_m[row])
         self.heading_for: tuple[int, float] | None = None  # a task, and the time of arrival
         self.chose_at = np.nan
 
@@ -42,7 +49,7 @@ class SiteStart:
                 simulation.book(self.row, task, arrival, person.travel_cost - cost)
                 return True
             person.go_to(stop, arrival)  # somebody was quicker
-            self.vantage = stop.lat, stop.lon
+            self.vantage, self.shuffles = (stop.lat, stop.lon), False
             self.choose()
         return False
 
@@ -58,7 +65,10 @@ class SiteStart:
         """Picks the first site on the list that the worker can and will go to."""
         tasks, now, listed = self.simulation.tasks, self.simulation.now, self.listed()
         km = distance_km(*self.vantage, tasks.lat[listed], tasks.lon[listed])
-        for task in listed[np.argsort(km, kind="stable")[:SITES_READ]].tolist():
+        top = np.argsort(km, kind="stable")[:SITES_READ]
+        if self.shuffles:
+            self.person.rng.shuffle(top[: shuffled_count(km[top])])
+        for task in listed[top].tolist():
             if (arrival := self.person.would_start(self.stop_for(task), now)) is not None:
                 self.heading_for, self.chose_at = (task, arrival), np.fmin(self.chose_at, now)
                 break

@@ -48,7 +48,10 @@ def first_leg(pools: Pools, worker: int, site: Point) -> tuple[float, float]:
         row = streets.legs_from(crew.modes[worker], *start, noise_m)
         km, timed_km, mean_km = row[streets.site_at(crew.modes[worker], *site)].tolist()
         if crew.end[worker] - max(crew.start[worker], pools.now) < 8 * margin:
-            timed_km = min(timed_km, max(0, mean_km + (1.25 - 3.85) * doubt_km))
+            own_km = math.sqrt(max(0, mean_km**2 - (1.93 * doubt_km) ** 2))
+            timed_km = max(
+                min(timed_km, own_km + (2.5 - 3.85) * doubt_km), mean_km - 3.85 * doubt_km, 0
+            )
         return km, 3600 * timed_km / crew.speed_kmh[worker] + margin
     return math.hypot(km, 1.93 * doubt_km), seconds + margin
 

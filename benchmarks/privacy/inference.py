@@ -3,14 +3,15 @@
 The operator knows the streets, where houses stand, and the true model of the worker.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp
+from scipy.special import log_ndtr, logsumexp, roots_sh_legendre
 
 from assignment.geo import distance_km
 from assignment.pools import Floats, Ints
-from assignment.site_starts import SITES_READ
+from assignment.site_starts import SITES_READ, shuffled_count
 from assignment.travel import mode_at
 from benchmarks.privacy.month import Answer, Habits, Trace
 from benchmarks.privacy.town import Town, trips_km
@@ -22,6 +23,7 @@ SLACK_SECONDS = 5.0  # so that rounding never rules the true house out
 UNLIKELY, RULED_OUT = 1e-9, -1e6  # a chance, and a log-likelihood
 UNFORESEEN_SHARE = 0.2  # the chance that a forgotten offer was none of those that replays make
 GUESSED_CELLS = 9  # to each side of the sites' middle, among which an unsent point is sought
+SHARES, SHARE_WEIGHTS = roots_sh_legendre(SITES_READ)  # which integrate over u exactly
 RING_KM, RINGS, RARE_SHARE = 0.075, 30, 1e-3
 
 
@@ -109,6 +111,46 @@ class Operator:
     def picks(self, trace: Trace, vantages: Floats) -> Floats:
         """Weighs the sites picked, with a row for each place that the list may have started from.
 
+        The top of the list is shuffled, so any of the others there may have been passed over.
+        """
+        picked = {answer.day: answer.site for answer in trace.answers if answer.started is not None}
+        weights, fits = np.zeros((len(vantages), len(self.houses))), np.ones(len(vantages), bool)
+        for day, listed in enumerate(trace.lists):
+            if not len(listed):
+                continue
+            rows = np.flatnonzero(fits)  # most places are ruled out within days
+            tops, counts = self.top_of_list(listed, vantages[rows])
+            alike = defaultdict(list)
+            for row, top, count in zip(rows, tops.tolist(), counts, strict=True):
+                alike[tuple(sorted(top[:count])), tuple(top[count:])].append(row)
+            for (shuffled, rest), same in alike.items():
+                if day in picked and picked[day] not in shuffled + rest:
+                    fits[same] = False
+                else:
+                    weights[same] += np.log(self.pick_among([*shuffled], [*rest], picked.get(day)))
+        return np.where(fits[:, None], weights, RULED_OUT)
+
+    def pick_among(self, shuffled: list[int], rest: list[int], picked: int | None) -> Floats:
+        """Returns the chance of picking that site, or none, over all the orders of the shuffled."""
+        sites = shuffled + rest
+        chances = self.accepts(sites)
+        if picked is None:
+            return (1 - chances).prod(axis=0)
+        if (row := sites.index(picked)) >= len(shuffled):
+            return chances[row] * (1 - chances[:row]).prod(axis=0)
+        # If the pick is a share u down the list, each other site is before it with the chance u.
+        others = np.delete(chances[: len(shuffled)], row, axis=0)
+        return chances[row] * (SHARE_WEIGHTS @ (1 - SHARES[:, None, None] * others).prod(axis=1))
+
+    def top_of_list(self, listed: Ints, vantages: Floats) -> tuple[Ints, Ints]:
+        """Returns the sites that are read from each place, and how many of them are shuffled."""
+        km = distance_km(*vantages.T[:, :, None], *self.town.sites[listed].T)
+        top = np.argsort(km, axis=1, kind="stable")[:, :SITES_READ]
+        return listed[top], shuffled_count(np.take_along_axis(km, top, axis=1))
+
+    def picks_in_order(self, trace: Trace, vantages: Floats) -> Floats:
+        """As `picks`, for a worker who goes through the sites strictly by distance.
+
         One who starts at the third site on the list was not willing to go to the first two.
         """
         picked = {answer.day: answer.site for answer in trace.answers if answer.started is not None}
@@ -118,8 +160,7 @@ class Operator:
             if not len(listed):
                 continue
             rows = np.flatnonzero(fits)  # most places are ruled out within days
-            km = distance_km(*vantages[rows].T[:, :, None], *self.town.sites[listed].T)
-            top = listed[np.argsort(km, axis=1, kind="stable")[:, :SITES_READ]]
+            top, _ = self.top_of_list(listed, vantages[rows])
             before = ~np.logical_or.accumulate(top == picked.get(day, -1), axis=1)
             np.add.at(passed_over, (rows[np.nonzero(before)[0]], top[before]), 1)
             fits[rows] = ~before.all(axis=1) if day in picked else True
@@ -142,7 +183,8 @@ class Operator:
         if (picked := self.picked_places(trace)).size:
             middle = self.town.flat(np.median(picked, axis=0))
             near = np.argsort(np.abs(self.houses - middle))[: (2 * GUESSED_CELLS) ** 2]
-            total[near] = self.picks(trace, self.town.houses[near])[np.arange(len(near)), near]
+            weights = self.picks_in_order(trace, self.town.houses[near])
+            total[near] = weights[np.arange(len(near)), near]
         return total
 
     def picked_places(self, trace: Trace) -> Floats:

@@ -141,6 +141,7 @@ class OneLook(SiteStart):
     simulation: "MonthsDay"
 
     def choose(self) -> tuple[int, float] | None:
+        self.shuffles &= not self.person.habits.picks_nearest
         if len(lists := self.person.trace.lists) <= self.person.day:
             lists.append(self.simulation.site_of_task[self.listed()])
         elif self.person.left_at == math.inf:

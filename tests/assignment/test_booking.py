@@ -14,7 +14,7 @@ from assignment.simulator import PRIVACY_LEVELS, Simulation, simulate
 from assignment.travel import noisy
 from assignment.travel.on_streets import StreetTravel
 from assignment.weeks import unbooked, week_in
-from privacy.posterior import ARRIVAL_MARGIN, SHORT_SHIFT_WAIT, SPREAD
+from privacy.posterior import ARRIVAL_MARGIN, SPREAD
 from tests.assignment.cases import HOUR, tasks_at, workers_at
 from tests.assignment.on_streets import places
 
@@ -111,8 +111,7 @@ def test_on_streets_a_short_shift_waits_less_and_most_are_still_in_time(town):
 
     assert noisy.WEIGHTS @ (trips <= appointed(6) + 1) >= noisy.ON_TIME_SHARE
     assert 0.75 < noisy.WEIGHTS @ (trips <= appointed(1.5)) < noisy.ON_TIME_SHARE
-    wait = SHORT_SHIFT_WAIT * 250 * streets.detour
-    assert appointed(1.5) == pytest.approx(noisy.WEIGHTS @ trips + wait, abs=1)
+    assert (trips[noisy.RADII < 1.5] <= appointed(1.5)).all()
 
 
 def test_declined_outings_spend_the_allowance_of_a_noisy_point():
@@ -161,13 +160,16 @@ def test_one_who_starts_at_a_site_is_unseen_until_then_and_never_waits():
     assert len(set(visits.task)) == len(visits)
 
 
-def test_the_first_site_is_the_nearest_to_the_noisy_point_not_to_the_worker():
-    day = Scenario.numbered(tasks_at([-0.1, 0.6]), workers_at([0], max_tasks=1))
-    simulation = Simulation(day, behaviour=Behaviour(site_rate=1))
-    simulation.site_starts[0].vantage = day.tasks.lat[1], day.tasks.lon[1] - 0.001
-    while simulation.next_round():
-        simulation.play(load_policy("planner"))
-    assert simulation.day().visits.task.tolist() == [1]
+def test_the_first_site_is_any_of_those_nearest_the_noisy_point_not_the_worker():
+    day = Scenario.numbered(tasks_at([-0.1, *np.linspace(0.6, 0.7, 6)]), workers_at([0]))
+
+    def first_site(seed):
+        simulation = Simulation(day, behaviour=Behaviour(site_rate=1), seed=seed)
+        simulation.site_starts[0].vantage = day.tasks.lat[1], day.tasks.lon[1]
+        simulation.next_round()
+        return simulation.site_starts[0].choose()[0]
+
+    assert set(map(first_site, range(50))) == {1, 2, 3, 4, 5, 6}
 
 
 def test_of_two_who_pick_one_slot_the_later_goes_on_to_the_next_site():

@@ -1,5 +1,7 @@
 """The benchmark's operator must find a home whenever the data gives it away."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -82,6 +84,16 @@ def test_the_operator_learns_that_offers_are_near_the_noisy_point(operator, trac
     trace.answers = [Answer(0, site, 0, 0, np.inf) for site in np.flatnonzero(km < 0.3)]
     (offered,) = usual_offers(operator.town, [trace])
     assert offered[km < 0.38].sum() > 0.99 * offered.sum()
+
+
+def test_a_shuffled_lists_pick_is_weighed_over_every_order(operator):
+    choosy = Operator(operator.town, Habits(Way.SITE), SPEED_KMH)
+    sites, chances = [*range(6)], choosy.accepts(np.arange(6))
+    orders = [list(order[: order.index(2)]) for order in permutations(range(6))]
+    slow = np.mean([chances[2] * (1 - chances[before]).prod(axis=0) for before in orders], axis=0)
+    assert choosy.pick_among(sites, [], 2) == pytest.approx(slow)
+    outcomes = [choosy.pick_among(sites[:3], sites[3:], pick) for pick in (*sites, None)]
+    assert sum(outcomes) == pytest.approx(1)
 
 
 def test_fresh_noise_averages_away(operator, trace):

@@ -42,7 +42,7 @@ def send_reading(volunteer):
 def test_a_volunteer_starts_at_a_site_and_is_offered_the_next(volunteer, campaign, code, tasks):
     make_task(campaign, site=make_site(campaign, name="Lab"), skills=["meter"])
     open_the_list(volunteer, code)
-    assert listed(volunteer) == ["Mill", "Park", "Quay"]  # though Quay is the nearest
+    assert listed(volunteer)[2:] == ["Quay"]  # too far to shuffle, though nearest the volunteer
     volunteer.tap("Mill")
     volunteer.sees("You seem to be 850")
     volunteer.move_to(*SITES["Mill"])
@@ -73,7 +73,25 @@ def test_a_slot_that_was_just_taken_gets_a_clear_answer(volunteer, code, tasks):
     volunteer.sees("Someone else has just taken")
     volunteer.tap("Choose another site")
     volunteer.sees("Suggested")
-    assert listed(volunteer) == ["Park", "Quay"]
+    assert sorted(listed(volunteer)) == ["Park", "Quay"]
+
+
+def test_sites_by_the_blurred_point_come_first_in_a_secret_order(volunteer, campaign, code, tasks):
+    for number in range(5):
+        site = make_site(campaign, name=f"Lock {number}", lat=30.2776 + number / 1e4, lon=-97.745)
+        make_task(campaign, site=site)
+    open_the_list(volunteer, code)
+    orders = [listed(volunteer)]
+    volunteer.tap("Mill")
+    volunteer.page.go_back()
+    volunteer.sees("Suggested")
+    assert listed(volunteer) == orders[0]
+    for _ in range(2):
+        volunteer.page.reload()
+        volunteer.sees("Suggested")
+        orders.append(listed(volunteer))
+    assert all(order[6:] == ["Park", "Quay"] for order in orders)  # though Quay is the nearest
+    assert len(set(map(tuple, orders))) > 1
 
 
 def test_readings_with_no_signal_take_a_free_slot_or_are_kept(new_volunteer, campaign, code, tasks):

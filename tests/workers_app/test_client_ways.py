@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from icalendar import Calendar
 
-from crowdveil.campaigns.models import Campaign, Offer, Reading
+from crowdveil.campaigns.models import Campaign, Offer, Reading, Site
 from crowdveil.campaigns.retention import purge
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.dispatch.rounds import run_round
@@ -84,6 +84,19 @@ def test_the_calendar_file_keeps_text_as_text_and_names_no_place(phone, campaign
     (later,) = Calendar.from_ical(phone.bookings.calendar(booking)).walk("VEVENT")
     assert (later["uid"], later["status"]) == (event["uid"], "CANCELLED")
     assert later["sequence"] > event["sequence"]
+
+
+def test_sites_by_the_noisy_point_come_first_in_a_secret_order(phone, campaign):
+    ids = [make_task(campaign, lat=30.267 + step / 1400).pk for step in range(8)]
+    phone.sites.fetch()
+    place = Place("Near", 30_267, -97_743, "standard")
+    orders = [[task.id for task in phone.sites.nearest(place)] for _ in range(200)]
+    assert {order[0] for order in orders} == set(ids[:6])
+    assert all(order[6:] == ids[6:] for order in orders)
+    Site.objects.filter(tasks__in=ids[2:]).update(lat=31)
+    advance(campaign, minutes=2)
+    phone.sites.fetch()
+    assert {phone.sites.nearest(place)[0].id for _ in range(50)} == set(ids[:2])
 
 
 def test_a_site_is_started_online_or_offline_with_no_point(phone, start, network, campaign, code):

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from random import SystemRandom
 from typing import TYPE_CHECKING, Any
 
 from privacy.places import Place
+from privacy.posterior import SHUFFLED_WITHIN_M, SITES_SHUFFLED
 from workers_app.client.connection import UnreachableError, to_iso, to_seconds
 from workers_app.client.offers import TIMES, Offer
 
@@ -45,7 +47,8 @@ class Sites:
         """Lists the tasks that are open now, and that this phone has not done. It sends nothing.
 
         They are in order from a saved place's noisy point, as `places.vantage` gives it. People
-        pick from the top, so an order from the true position would give that away.
+        pick from the top, so an order from the true position would give that away. The
+        first few are shuffled, or a pick would show which were passed over as too far.
         """
         now, done = self._phone.now(), set(self._phone.recall("done"))
         tasks = (
@@ -55,7 +58,10 @@ class Sites:
             if task["id"] not in done
         )
         open_now = (task for task in tasks if task.opens_at <= now <= task.closes_at)
-        return sorted(open_now, key=lambda task: vantage.metres_from(task.lat, task.lon))
+        ordered = sorted(open_now, key=lambda task: vantage.metres_from(task.lat, task.lon))
+        metres = [vantage.metres_from(task.lat, task.lon) for task in ordered[:SITES_SHUFFLED]]
+        count = sum(each <= metres[0] + SHUFFLED_WITHIN_M for each in metres)
+        return SystemRandom().sample(ordered[:count], count) + ordered[count:]
 
     def start(
         self, task: OpenTask, *, mode: str = "walk", until: float | None = None, **limits: float

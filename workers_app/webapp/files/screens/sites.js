@@ -2,6 +2,7 @@
 //
 // People pick from the top. A list in order from the true position would give it away within a
 // month, so this one is in order from a saved place's blurred point, and shows no true distance.
+// Its top is shuffled, or a pick would show which sites were passed over as too far.
 
 import { changeAccount, now, places } from "../accounts.js";
 import { streetMap } from "../map/index.js";
@@ -20,6 +21,8 @@ import { whyBarred } from "./status.js";
 const PAGE = 20;
 const AT_A_SITE_M = 40;
 const LAST_SITE_MS = 3_600_000;
+const SHUFFLED = 6;
+const SHUFFLED_WITHIN_M = 500; // beyond the nearest
 
 // `from` is the {name, lat, lon} that the list is in order from. It is `near` if the worker may be there.
 let view = { shown: PAGE, search: "" };
@@ -50,10 +53,26 @@ async function orderNote(account, refresh) {
   const values = { place: from?.name };
   return h("div.stack.tight",
     from?.isSite && h("p.muted", _("In order from {place}, your last task.", values)),
-    from && !from.isSite && h("p.muted", _("In order from the blurred point of {place}. Always starting at the site nearest your door would show where you live.", values)),
+    from && !from.isSite && h("p.muted", _("Sites near the blurred point of {place} come first, shuffled. Always starting at the site nearest your door would show where you live.", values)),
     !from?.near && button(_("Show sites near me"), draw, "plain", { id: "near" }),
     !from && [h("p.muted", _("Your phone blurs your position to order the list, and sends nothing.")), recoverFirst()],
   );
+}
+
+const lots = new Map();
+
+/** A site keeps its lot for the day, so that the list holds still while it is read. */
+function lotOf({ site }) {
+  const key = `${new Date().toDateString()}/${site.id}`;
+  if (!lots.has(key)) lots.set(key, crypto.getRandomValues(new Uint32Array(1))[0]);
+  return lots.get(key);
+}
+
+/** Shuffled rows show no distance, which would put them in order again. */
+function withTopShuffled(rows) {
+  const near = ({ later, metres }) => !later && metres <= rows[0].metres + SHUFFLED_WITHIN_M;
+  const top = rows.slice(0, SHUFFLED).filter(near).map((row) => ({ ...row, metres: undefined }));
+  return [...top.sort((one, other) => lotOf(one) - lotOf(other)), ...rows.slice(top.length)];
 }
 
 function inOrder(account, sites) {
@@ -65,12 +84,13 @@ function inOrder(account, sites) {
     .filter(({ task }) => task)
     .map((row) => ({ ...row, later: Date.parse(row.task.opens_at) > now(account) }));
   const byName = new Intl.Collator(locale(), { numeric: true }).compare;
-  return rows.sort((one, other) => one.later - other.later || (view.from ? one.metres - other.metres : byName(one.site.name, other.site.name)));
+  rows.sort((one, other) => one.later - other.later || (view.from ? one.metres - other.metres : byName(one.site.name, other.site.name)));
+  return view.from && !view.from.isSite && !wanted ? withTopShuffled(rows) : rows;
 }
 
 function line(account, { site, task, metres, later }, mark) {
   const at = (moment) => ({ time: time(moment, now(account)) });
-  const details = [view.from && distance(metres), duration(task.duration_s), later ? _("opens at {time}", at(task.opens_at)) : _("until {time}", at(task.closes_at))];
+  const details = [metres !== undefined && distance(metres), duration(task.duration_s), later ? _("opens at {time}", at(task.opens_at)) : _("until {time}", at(task.closes_at))];
   return h(mark ? "a.way.offered" : "a.way", { href: `#site=${site.id}` },
     h("span", mark && h("span.state", mark), h("strong", siteName(site)), h("small", details.filter(Boolean).map((detail) => h("bdi", detail)))),
     account.campaign.paid && h("strong.sum", money(task.reward, account.campaign)),
