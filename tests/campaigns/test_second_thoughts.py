@@ -1,12 +1,14 @@
 """Sending a reading back, and undoing a verdict."""
 
 import uuid
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
 from crowdveil.campaigns import retention
 from crowdveil.campaigns.erasure.readings import delete_reading
+from crowdveil.campaigns.lifecycle import change_settings
 from crowdveil.campaigns.models import Notice, Reading, Subscription
 from crowdveil.campaigns.money.ledger import owed
 from crowdveil.campaigns.money.payouts import make_payout
@@ -221,3 +223,39 @@ def test_the_notice_of_a_verdict_does_not_outlast_the_link(campaign, eager_jobs)
     assert set(worker.notices.values_list("kind", flat=True)) == {"rejected", "redo"}
     delete_reading(campaign=campaign, reading_id=first.pk)
     assert not Notice.objects.exists()
+
+
+def test_nor_does_the_notice_of_a_verdict_that_was_undone(campaign, eager_jobs):
+    reading = make_reading(make_task(campaign), worker := make_worker(campaign))
+    Subscription.objects.create(worker=worker, endpoint="https://push.invalid", service="")
+    judge(review.reject_readings, reading)
+    undo(reading)
+    delete_reading(campaign=campaign, reading_id=reading.pk)
+    assert not Notice.objects.exists()
+
+
+def test_more_days_of_retention_do_not_reopen_what_was_purged(campaign, eager_jobs):
+    old, recent = (make_task(campaign, closes_at=campaign.now() + timedelta(40)) for _ in "12")
+    judge(review.approve_readings, purged := make_reading(old))
+    advance(campaign, days=31)
+    retention.purge(fresh(campaign))
+    judge(review.approve_readings, linked := make_reading(recent))
+    for days in (60, 365):
+        change_settings(campaign=campaign, settings={"retention_days": days})
+    advance(campaign, days=31)
+    retention.purge(fresh(campaign))
+
+    for action in (undo, send_back):
+        with refused(Code.CONFLICT):
+            action(purged)
+    assert (undo(linked), owed(campaign)) == (1, 5)
+
+
+def test_deleting_a_redo_does_not_let_its_author_fill_two_slots(campaign, eager_jobs):
+    worker, task = make_worker(campaign), make_task(campaign, readings_wanted=2)
+    send_back(first := make_reading(task, worker))
+    delete_reading(campaign=campaign, reading_id=submit(worker, task_id=task.pk).pk)
+    for service in (undo_verdicts, review.approve_readings):
+        with refused(Code.CONFLICT):
+            judge(service, first)
+    assert (fresh(task).filled, owed(campaign)) == (1, 5)

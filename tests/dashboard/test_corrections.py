@@ -2,13 +2,17 @@
 
 import csv
 import io
+import uuid
 
 import pytest
 
 from crowdveil.accounts.models import AuditEntry
+from crowdveil.campaigns.lifecycle import set_state
 from crowdveil.campaigns.models import ReadingBytes, Subscription
 from crowdveil.campaigns.models.outlets import Webhook
+from crowdveil.campaigns.readings.submissions import submit_reading
 from crowdveil.campaigns.retention import purge
+from crowdveil.campaigns.tasks.moving import correct_site
 from crowdveil.campaigns.workers.own_data import own_data
 from tests.dashboard.people import faults
 from tests.dashboard.tabs import tab
@@ -202,3 +206,26 @@ def test_an_announcement_is_posted_once_in_the_campaigns_languages(owner, campai
     advance(campaign, days=31)
     purge(fresh(campaign))
     assert not campaign.announcements.exists()
+
+
+def test_a_promised_reading_that_finds_no_slot_is_not_said_to_be_approved(reviewer, campaign):
+    task = make_task(campaign)
+    offer = make_offer(task, accepted=True)
+    correct_site(campaign=campaign, site_id=task.site_id, lat=LAT + 0.01)
+    content = {"reading_id": uuid.uuid4(), "form_version": 1, "answers": {}, "photos": {}}
+    outdated, _ = submit_reading(worker=offer.worker, offer_id=offer.pk, **content)
+    make_reading(fresh(task))
+
+    page = reviewer.press("review", query="state=surplus", approve=outdated.pk).text
+    assert "0 readings approved" in page
+    assert "1 was paid for as promised, and left under Surplus" in page
+    assert "could not be approved" not in page
+
+    page = reviewer.press("review", query="state=surplus", redo=outdated.pk, note="Again").text
+    assert "The task of 1 is done or cancelled, so nobody can redo it" in page
+    assert_books_balance(campaign)
+
+
+def test_sending_back_in_a_closed_campaign_says_that_nobody_can_redo_it(reviewer, reading):
+    set_state(campaign=reading.campaign, state="closed")
+    assert "The campaign is closed" in reviewer.press("review", redo=reading.pk, note="Dark").text

@@ -24,6 +24,8 @@ from tests.support.factories import (
 )
 
 pytestmark = pytest.mark.django_db(transaction=True)
+PRESS_A_TWICE = """[1, 2].forEach(() =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true })))"""
 
 
 @pytest.fixture
@@ -91,6 +93,46 @@ def test_every_verdict_by_keyboard(page, owner):
         ("rejected", True, "Too dark"),
         ("rejected", False, "Too dark"),
         ("submitted", False, ""),
+    ]
+    assert_books_balance(campaign)
+
+
+def test_a_hurried_reviewer_with_two_tabs(page, owner):
+    campaign = owner.campaign
+    first, second, third = (
+        make_reading(make_task(campaign, make_site(campaign, name=name)), answers={"level": 16})
+        for name in ("Quay", "<b>Mill", "Dock")
+    )
+    other = page.context.new_page()
+    for tab in (other, page):
+        tab.add_init_script("window.prompt = (_, long) => (long ? 'Short' : 'x'.repeat(501))")
+        tab.goto(owner.address("review"))
+    current = page.locator("tr[aria-current]")
+
+    expect(current).to_contain_text("Quay")
+    with page.expect_navigation():
+        page.evaluate(PRESS_A_TWICE)
+    expect(current).to_contain_text("<b>Mill")
+    other.keyboard.press("r")
+    expect(other.get_by_text("Quay changed after that page was opened")).to_be_visible()
+    keep_picture(other, "review-stale")
+    assert [fresh(one).state for one in (first, second)] == ["approved", "submitted"]
+
+    page.keyboard.press("u")
+    expect(page.get_by_text("1 reading put back for review")).to_be_visible()
+    page.go_back()
+    page.go_back()
+    expect(current).to_contain_text("Quay")
+    keep_picture(page, "review-back")
+    with page.expect_navigation():
+        page.keyboard.press("a")
+    expect(current).to_contain_text("<b>Mill")
+    with page.expect_navigation():
+        page.keyboard.press("r")
+    assert [(one.state, one.review_note) for one in map(fresh, (first, second, third))] == [
+        ("approved", ""),
+        ("rejected", "Short"),
+        ("submitted", ""),
     ]
     assert_books_balance(campaign)
 

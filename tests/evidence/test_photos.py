@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from benchmarks.evidence.alterations import EDITED, RECODED, retaken, saved
 from crowdveil.campaigns.erasure.readings import delete_photo, delete_reading
+from crowdveil.campaigns.forms import publish_form
 from crowdveil.campaigns.lifecycle import change_settings
 from crowdveil.campaigns.models import Photo, Reading
 from crowdveil.campaigns.readings.evidence import photo_hashes
@@ -173,3 +174,17 @@ def test_a_look_up_reads_no_table_through(campaign):
     with connection.cursor() as cursor:
         plan = str(cursor.execute(f"EXPLAIN QUERY PLAN {queries[0]['sql']}").fetchall())
     assert plan.count("SEARCH photo USING INDEX") == 4
+
+
+def test_flags_and_review_tell_apart_questions_with_one_label(reviewer, campaign):
+    def photo(key):
+        return {"key": key, "label": "Photo", "type": "photo"}
+
+    door = {"key": "door", "label": "Door", "type": "section", "fields": [photo("c")]}
+    publish_form(campaign=campaign, fields=[photo("a"), photo("b"), door])
+    reading = send(fresh(campaign), photos={key: jpeg() for key in "abc"})
+
+    titles = ["Photo (a)", "Photo (b)", "Door: Photo"]
+    assert [cause.split("“")[1].split("”")[0] for cause in causes(reading)] == titles
+    (row,) = reviewer.see("review").context["rows"]
+    assert [answer.question for answer in row.answers] == titles

@@ -6,10 +6,12 @@ import pytest
 from django.urls import reverse
 
 from crowdveil.campaigns.attributes import names_of
+from crowdveil.campaigns.models import Subscription
 from crowdveil.campaigns.tasks.moving import correct_site
+from crowdveil.campaigns.tasks.rescheduling import postpone_tasks
 from crowdveil.imports.grid import cover
 from tests.imports.test_imports import confirm, upload
-from tests.support.factories import make_site
+from tests.support.factories import make_offer, make_reading, make_site, make_task
 
 
 def stored(campaign):
@@ -201,3 +203,51 @@ def test_a_moved_site_is_found_by_the_old_file_and_by_a_mended_one(api, campaign
     for text in (old, mended):
         assert confirm(api, upload(api, text))["result"]["created"] == 0
         assert (campaign.sites.get().lat, campaign.tasks.count()) == (48.78, tasks)
+
+
+@pytest.mark.parametrize(
+    ("row", "in_feed", "told"), [("Mill,N", 1, ["site"]), ("Mil,S", 1, []), ("Mil,N", 0, [])]
+)
+def test_what_an_import_changes_reaches_workers_and_the_feed(api, campaign, row, in_feed, told):
+    text = "id,lat,lon,name,side\n1,48.87,2.33,{}\n2,48.88,2.33,Weir,N"
+    confirm(api, upload(api, text.format("Mil,N")))
+    mill, weir = campaign.sites.order_by("pk")
+    for site in (mill, weir):
+        make_reading(make_task(campaign, site))
+    worker = make_offer(make_task(campaign, mill), accepted=True).worker
+    Subscription.objects.create(worker=worker, endpoint="https://push.invalid", service="")
+    since = api("get", "readings", {"changed_since": "1970-01-01"}).json()["changed_until"]
+
+    confirm(api, upload(api, text.format(row)))
+
+    assert len(api("get", "readings", {"changed_since": since}).json()["results"]) == in_feed
+    assert list(worker.notices.values_list("kind", flat=True)) == told
+    assert campaign.sites.exclude(corrected_at=None).count() == len(told)
+
+
+@pytest.mark.parametrize("ends", [["opens_at", "closes_at"], ["opens_at"], ["closes_at"]])
+@pytest.mark.parametrize("skills", [[], ["ladder"]])
+def test_a_rescheduled_task_is_found_by_its_old_window_and_by_its_new(api, campaign, ends, skills):
+    def add(day):
+        hours = {"opens_at": f"2027-03-{day}T09:00", "closes_at": f"2027-03-{day}T17:00"}
+        row = {"name": "Mill", "lat": 48.87, "lon": 2.33, "skills": skills}
+        body = {"tasks": [row | {end: hours[end] for end in ends}]}
+        added = api("post", "tasks/bulk", body | {"defaults": {"ends_on": "2027-04-02"}}).json()
+        return added["created"], added["accepted"][0]["tasks"]
+
+    _, tasks = add(27)
+    postpone_tasks(campaign=campaign, tasks=campaign.tasks.all(), days=2)
+    assert [add(27), add(29), add(30)[0]] == [(0, tasks), (0, tasks), 1]
+
+
+def test_a_rescheduled_task_that_was_cancelled_is_restored_once(api, campaign):
+    text = "id,lat,lon,date\n1,48.87,2.33,2027-03-{}"
+    confirm(api, upload(api, text.format(29)))
+    postpone_tasks(campaign=campaign, tasks=campaign.tasks.all(), days=1)
+    campaign.tasks.update(cancelled=True)
+    created = []
+    for restore in (False, True, True, False):
+        draft = upload(api, text.format(30))
+        api("patch", f"imports/{draft['id']}", {"restore_cancelled": restore})
+        created.append(confirm(api, draft)["result"]["created"])
+    assert created == [0, 1, 0, 0]

@@ -55,6 +55,8 @@ def change_settings(*, campaign: Campaign, settings: dict[str, Any]) -> Campaign
     with locked(campaign) as current:
         changes = {name: new for name, new in settings.items() if new != getattr(current, name)}
         told = [_told(name, getattr(current, name), new) for name, new in changes.items()]
+        if changes.get("retention_days", 0) > current.retention_days:
+            changes["purged_until"] = current.retention_cutoff()
         for name, new in changes.items():
             if name in FIXED_ONCE_LIVE and current.state != Campaign.State.DRAFT:
                 cause = "This is fixed once a campaign has gone live."

@@ -9,10 +9,11 @@ from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 
 from crowdveil.campaigns.locks import locked
-from crowdveil.campaigns.models import Campaign, Reading
+from crowdveil.campaigns.models import Campaign, Reading, Task
 from crowdveil.campaigns.readings.undoing import JUDGED, TOO_LATE, undoable
 from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
 from crowdveil.campaigns.selection import unless_flagged
+from crowdveil.core.db.bulk import among
 from crowdveil.core.problems import Code, Problem
 from crowdveil.dashboard.bulk import chosen_rows
 from crowdveil.dashboard.forms import chosen_ids
@@ -46,22 +47,22 @@ def judge(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading])
         if verdict == "approve" and in_bulk:
             readings, skipped = unless_flagged(campaign, readings, request.GET)
         wanted = readings.filter(meant).count() if meant else 0
-        before = set(
-            map(
-                as_seen,
-                readings.only("state", "sent_back", "corrections", "campaign")[
-                    : MOST_REMEMBERED + 1
-                ],
-            )
-        )
-        too_late = Q(task__closes_at__lt=campaign.now()) | Q(task__cancelled=True)
-        closed = readings.filter(too_late, sent_back=False).count() if verdict == "redo" else 0
+        brief = readings.only("state", "sent_back", "corrections", "campaign")
+        before = set(map(as_seen, brief[: MOST_REMEMBERED + 1]))
+        warnings = list(_in_vain(campaign, readings)) if verdict == "redo" else []
+        surplus = readings.filter(state=Reading.State.SURPLUS, reserved=True)
+        promised = list(surplus.values_list("pk", flat=True)) if verdict == "approve" else []
         count = pass_verdict(
             by=request.membership,  # type: ignore[attr-defined]
             readings=readings,
             verdict=verdict,
             note=request.POST.get("note", "").replace("\0", ""),
         )
+        left_over = among(Reading.objects.filter(state=Reading.State.SURPLUS), promised)
+        if only_paid := sum(part.count() for part in left_over):
+            count, wanted = count - only_paid, wanted - only_paid
+            paid = f"{only_paid:,} {pluralize(only_paid, 'was,were')} paid for as promised"
+            warnings.append(f"{paid}, and left under Surplus. {NO_SLOT}")
         done = f"{count:,} reading{pluralize(count)} {VERDICTS[verdict]}."
         if verdict in ("approve", "reject", "redo") and len(before) <= MOST_REMEMBERED:
             _remember(request, campaign, before, done)
@@ -71,9 +72,23 @@ def judge(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading])
         messages.warning(request, f"{left} Approve those singly, or show only the flagged first.")
     if wanted > count:
         messages.warning(request, f"{wanted - count:,} {cause}")
-    if closed:
-        over = f"The task of {closed:,} is over, so nobody can redo it"
-        messages.warning(request, f"{over} unless an owner reschedules it.")
+    for warning in warnings:
+        messages.warning(request, warning)
+
+
+def _in_vain(campaign: Campaign, readings: QuerySet[Reading]) -> Iterator[str]:
+    """Says which of the readings that are about to be sent back nobody could redo."""
+    readings = readings.filter(sent_back=False, received_at__gte=campaign.retention_cutoff())
+    if campaign.state == Campaign.State.CLOSED:
+        yield "The campaign is closed, so nobody can redo a task."
+        return
+    slotless = Q(state__in=[Reading.State.SURPLUS, Reading.State.REJECTED])
+    finished = Q(task__cancelled=True) | Q(slotless, task__state=Task.State.DONE)
+    if count := readings.filter(finished).count():
+        yield f"The task of {count:,} is done or cancelled, so nobody can redo it."
+    if count := readings.filter(~finished, task__closes_at__lt=campaign.now()).count():
+        over = f"The task of {count:,} is over, so nobody can redo it"
+        yield f"{over} unless an owner reschedules it."
 
 
 def last_verdict(request: HttpRequest, campaign: Campaign) -> tuple[str, list[Reading]]:

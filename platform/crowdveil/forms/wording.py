@@ -26,7 +26,10 @@ def title_of(field: Field) -> str:
 
 
 def titles_of(fields: list[Field]) -> dict[str, str]:
-    """Gives each field's title by key. One that several share follows that of its section."""
+    """Gives each field's title by key.
+
+    One that several share follows that of its section. If that is not enough, its key follows it.
+    """
     placed = list(walk(fields))
     uses = Counter((title_of(one.field), one.repeats) for one in placed)
     titles = {}
@@ -35,7 +38,10 @@ def titles_of(fields: list[Field]) -> dict[str, str]:
         if uses[title, one.repeats] > 1 and one.within and one.within[-1]["type"] == "section":
             title = f"{title_of(one.within[-1])}: {title}"
         titles[one.field["key"]] = title
-    return titles
+    asked = [(one.field["key"], one.repeats) for one in placed if holds(one.field)]
+    uses = Counter((titles[key], repeats) for key, repeats in asked)
+    alike = (key for key, repeats in asked if uses[titles[key], repeats] > 1)
+    return titles | {key: f"{titles[key]} ({key})" for key in alike}
 
 
 def first_version(text: str) -> str:

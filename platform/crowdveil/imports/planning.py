@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assignment.pools import Floats
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Task
 from crowdveil.campaigns.skills import admit_skills
 from crowdveil.core.currencies import why_unpayable
 from crowdveil.core.problems import Code, Problem
@@ -77,6 +77,10 @@ def make_plan(
         plan.task_keys.append(task_keys(plan, row, spans))
     stored = with_keys(campaign.tasks.all(), chain.from_iterable(plan.task_keys))
     is_cancelled = dict(stored.values_list("key", "cancelled").iterator(10_000))
+    if rescheduled := rescheduled_tasks(campaign, plan, restore):
+        known = {new: own for new, (own, _) in rescheduled.items() if new not in is_cancelled}
+        plan.task_keys = [[known.get(key, key) for key in keys] for keys in plan.task_keys]
+        is_cancelled.update(rescheduled.values())
     for row, (keys, spans) in enumerate(zip(plan.task_keys, windows, strict=True)):
         for key, span in zip(keys, spans, strict=True):
             if cancelled := is_cancelled.get(key):
@@ -90,6 +94,28 @@ def make_plan(
     used = {plan.sites.keys[task.row] for task in plan.new_tasks.values()}
     plan.sites.new = {key: row for key, row in plan.sites.new.items() if key in used}
     return plan
+
+
+def rescheduled_tasks(
+    campaign: Campaign, plan: ImportPlan, restore: bool
+) -> dict[str, tuple[str, bool]]:
+    """Gives each rescheduled task's key and whether it is cancelled, by the key of its new window.
+
+    So a row stands for its task whether or not the file has been put right too. A cancelled one
+    that is to be restored is left out, as the row then makes a task under its own key.
+    """
+    sites = with_keys(campaign.sites.all(), plan.sites.keys)
+    tasks = Task.objects.filter(site__in=sites).exclude(former_opens_at=None)
+    tasks = tasks.filter(cancelled=False) if restore else tasks.order_by("-cancelled")
+    found, columns = {}, ("key", "cancelled", "site__key", "opens_at", "closes_at")
+    for key, cancelled, site, *window in tasks.values_list(*columns).iterator(10_000):
+        opens, closes = (stamp(moment.timestamp()) for moment in window)
+        old_window, space, skills = key.removeprefix(f"{site} ").partition(" ")
+        start = ".." if old_window.startswith("..") else opens
+        end = ".." if old_window.endswith("..") else closes
+        for new_window in (f"{opens}/{closes}", f"{start}/{end}"):
+            found[f"{site} {new_window}{space}{skills}"] = key, cancelled
+    return found
 
 
 def windows_of(campaign: Campaign, plan: ImportPlan) -> list[list[Span]]:

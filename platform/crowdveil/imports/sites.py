@@ -33,11 +33,16 @@ class SitePlan:
     shared: dict[str, list[int]] = field(default_factory=dict)  # the rows of keys that have several
     moved: int = 0  # rows whose id belongs to a site somewhere else
     updates: dict[str, dict[str, Any]] = field(default_factory=dict)  # all DETAILS, by key
-    changed: Counter[str] = field(default_factory=Counter)  # stored sites, by detail
+    # The keys of stored sites, by the detail that changes.
+    changed_keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     examples: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     kept_instructions: int = 0  # stored sites whose own come before the terms'
     merged: int = 0  # sites whose rows give different details
     attribute_names: list[str] = field(default_factory=list)  # that are new to the campaign
+
+    @property
+    def changed(self) -> Counter[str]:
+        return Counter({detail: len(keys) for detail, keys in self.changed_keys.items()})
 
     def details(self, rows: TaskRows, row: int) -> dict[str, Any]:
         """Returns what the rows say of a row's site. Where they differ, it gets every value."""
@@ -185,7 +190,7 @@ def update_site(
     for detail in DETAILS:
         if new[detail] != old[detail]:
             plan.updates[key] = new
-            plan.changed[detail] += 1
+            plan.changed_keys[detail].add(key)
             if detail != "instructions" and len(plan.examples[detail]) < EXAMPLES:
                 plan.examples[detail].append(change(old, new, detail, key))
 

@@ -14,6 +14,7 @@ from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import AttributeName, Campaign, Site, Task
 from crowdveil.campaigns.schedule import bring_forward
 from crowdveil.campaigns.skills import admit_skills
+from crowdveil.campaigns.tasks.moving import note_changed, note_corrected
 from crowdveil.core.db.sql import insert_columns
 from crowdveil.imports.planning import ImportPlan, cents
 from crowdveil.imports.sites import with_keys
@@ -107,8 +108,14 @@ def update_sites(campaign: Campaign, plan: ImportPlan) -> None:
         for key, site in plan.sites.updates.items()
     ]
     for start in range(0, len(changes), BATCH):
-        with locked(campaign), connection.cursor() as cursor:
-            cursor.executemany(statement, changes[start : start + BATCH])
+        batch = changes[start : start + BATCH]
+        keys = {key for *_, key in batch}
+        with locked(campaign) as current, connection.cursor() as cursor:
+            cursor.executemany(statement, batch)
+            if renamed := keys & plan.sites.changed_keys["name"]:
+                note_corrected(current, current.sites.filter(key__in=renamed))
+            if described := keys & plan.sites.changed_keys["attributes"]:
+                note_changed(current.sites.filter(key__in=described))
 
 
 def free_keys(campaign: Campaign, keys: set[str]) -> None:

@@ -14,9 +14,9 @@ def unlink(campaign: Campaign, offers: QuerySet[Offer]) -> int:
     """Deletes offers that have ended. Call `shuffle_workers` in the same transaction."""
     approved = offers.filter(state=OfferState.APPROVED).values("worker")
     Worker.objects.filter(pk__in=approved, proven=False).update(proven=True)
-    # The time of such a notice is that of a reading's verdict.
+    # The time of such a notice is that of a reading's verdict, even of one that was undone since.
     verdicts = Notice.objects.filter(kind__in=[Notice.Kind.REJECTED, Notice.Kind.REDO])
-    verdicts.filter(worker__in=offers.filter(reading__state="rejected").values("worker")).delete()
+    verdicts.filter(worker__in=offers.exclude(reading=None).values("worker")).delete()
     settle(campaign, offers)
     return offers.delete()[0]
 

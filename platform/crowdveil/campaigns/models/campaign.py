@@ -104,6 +104,8 @@ class Campaign(Counted):
 
     least_privacy = models.CharField(max_length=10, choices=Privacy, default=Privacy.LIGHT)
     retention_days = models.PositiveIntegerField(default=RETENTION_DAYS, validators=between(2, 365))
+    # The cutoff when `retention_days` was last raised. More days bring no purged link back.
+    purged_until = models.DateTimeField(null=True, editable=False)
     keep_readings_days = models.PositiveIntegerField(  # none: until an owner deletes them
         null=True, blank=True, validators=between(1, 36_500)
     )
@@ -176,7 +178,8 @@ class Campaign(Counted):
 
     def retention_cutoff(self) -> datetime:
         """Returns the time before which every link to a worker is due to be purged."""
-        return self.now() - timedelta(days=self.retention_days)
+        cutoff = self.now() - timedelta(days=self.retention_days)
+        return max(cutoff, self.purged_until or cutoff)
 
     @property
     def zone(self) -> ZoneInfo:

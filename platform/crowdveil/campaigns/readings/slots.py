@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from crowdveil.campaigns.counters import move_slots
-from crowdveil.campaigns.models import Campaign, Offer, Reading, Task
+from crowdveil.campaigns.models import Campaign, DeletedReading, Offer, Reading, Task
 from crowdveil.campaigns.offers.probation import WITHDRAWABLE
 from crowdveil.campaigns.offers.states import Cause, OfferState, give_back
 from crowdveil.core.db.bulk import among, values_among
@@ -40,10 +40,12 @@ def call_off_redos(campaign: Campaign, rows: list[Any]) -> list[Any]:
     done = Reading.objects.filter(
         **same_task, pk__gt=OuterRef("pk"), received_at__gte=OuterRef("reviewed_at")
     )
+    # A deleted reading keeps its slot and its reward, but not its time.
+    deleted = DeletedReading.objects.filter(**same_task, pk__gt=OuterRef("pk"))
     begun = Offer.objects.filter(
         **same_task, reading=None, accepted_at__gte=OuterRef("reviewed_at")
     )
-    untouched = Reading.objects.filter(~Exists(done), ~Exists(begun))
+    untouched = Reading.objects.filter(~Exists(done), ~Exists(deleted), ~Exists(begun))
     sent_back = (row.id for row in rows if row.sent_back)
     recalled = dict(values_among(untouched, sent_back, "pk", "task_id"))
     for offers in among(campaign.offers.all(), set(recalled.values()), "task"):

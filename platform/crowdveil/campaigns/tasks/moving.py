@@ -4,18 +4,32 @@ from django.db.models import Q, QuerySet
 
 from crowdveil.accounts import audit
 from crowdveil.campaigns.locks import locked
-from crowdveil.campaigns.models import Campaign, Notice, Offer, Site
+from crowdveil.campaigns.models import Campaign, Notice, Offer, Reading, Site
 from crowdveil.campaigns.notices import tell
 from crowdveil.campaigns.offers.outdated import is_elsewhere
 from crowdveil.campaigns.offers.states import Cause, OfferState, give_back
 from crowdveil.campaigns.schedule import bring_forward
 from crowdveil.core.problems import Code, Problem
 
+# The offers whose workers may be on their way to the site, or plan to go.
+FIRM = Q(state=OfferState.ACCEPTED) | Q(kept_until__isnull=False)
+
 
 def undertakings_at(site: Site) -> QuerySet[Offer]:
-    """Selects the offers whose workers may be on their way there, or plan to go."""
-    firm = Q(state=OfferState.ACCEPTED) | Q(kept_until__isnull=False)
-    return Offer.objects.filter(firm, task__site=site)
+    return Offer.objects.filter(FIRM, task__site=site)
+
+
+def note_corrected(campaign: Campaign, sites: QuerySet[Site]) -> None:
+    """Passes new names or positions on to workers, the feed and the public page, under the lock."""
+    sites.update(corrected_at=campaign.now())
+    going = campaign.offers.filter(FIRM, task__site__in=sites)
+    tell(going.values_list("worker", flat=True), Notice.Kind.SITE)
+    note_changed(sites)
+
+
+def note_changed(sites: QuerySet[Site]) -> None:
+    """Puts their readings in the feed again, as each is given there with its site."""
+    Reading.objects.filter(task__site__in=sites).touch()
 
 
 def correct_site(
@@ -51,8 +65,6 @@ def correct_site(
             give_back(current, held, OfferState.CANCELLED, Cause.SITE_MOVED)
             site.tasks.update(reason=0)
             bring_forward(current.pk)
-        site.corrected_at = now
-        site.save(update_fields=["name", "lat", "lon", "former_places", "corrected_at"])
-        tell(undertakings_at(site).values_list("worker", flat=True), Notice.Kind.SITE)
-        current.readings.filter(task__site=site).touch()
+        site.save(update_fields=["name", "lat", "lon", "former_places"])
+        note_corrected(current, current.sites.filter(pk=site.pk))
         return site

@@ -80,8 +80,7 @@ def _drawn(page: PublicPage, measures: list[Measure], measure: Measure) -> dict[
     batches = values.published(page, measures).aggregate(
         count=Count("*"), ids=Sum("pk"), first_day=Min("first_day"), last_day=Max("last_day")
     )
-    sites = page.campaign.sites.exclude(corrected_at=None).order_by("pk")
-    corrected = list(sites.values_list("name", "lat", "lon"))
+    corrected = str(page.campaign.sites.aggregate(Count("corrected_at"), Max("corrected_at")))
     mark = fingerprint([page.slug, recipe_of(measures), measure.name, str(batches), corrected])
     if (drawn := cache.get(f"public:{mark}")) is None:
         found, drawn = values.public_findings(page, measures, measure), {}

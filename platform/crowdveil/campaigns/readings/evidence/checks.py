@@ -11,7 +11,7 @@ from crowdveil.campaigns.readings.evidence.photo_hashes import Appearance, is_co
 from crowdveil.campaigns.readings.evidence.seen_photos import seen_before
 from crowdveil.campaigns.readings.outliers import outliers_on_arrival
 from crowdveil.core.tokens import tidy_code
-from crowdveil.forms.wording import title_of
+from crowdveil.forms.wording import titles_of
 
 
 @dataclass
@@ -74,17 +74,20 @@ def _check_photos(
 ) -> Iterator[Flag]:
     if not campaign.check_photos:
         return
+
+    def flag(kind: Kind, path: str, fault: str) -> Flag:
+        return Flag(kind, path, f"The photo “{_title(reading, path)}” {fault}.")
+
     own: list[bytes] = []
     for path, photo in photos.items():
-        name = f"The photo “{_title(reading, path)}”"
         if photo.dark:
-            yield Flag(Kind.PHOTO_DARK, path, f"{name} is too dark to show anything.")
+            yield flag(Kind.PHOTO_DARK, path, "is too dark to show anything")
         elif photo.blank:
-            yield Flag(Kind.PHOTO_BLANK, path, f"{name} is blank: it shows no detail.")
+            yield flag(Kind.PHOTO_BLANK, path, "is blank: it shows no detail")
         elif seen_before(campaign.pk, reading.task_id, photo.hash):
-            yield Flag(Kind.PHOTO_SEEN, path, f"{name} matches one sent earlier in this campaign.")
+            yield flag(Kind.PHOTO_SEEN, path, "matches one sent earlier in this campaign")
         elif is_copy(photo.hash, own):
-            yield Flag(Kind.PHOTO_SEEN, path, f"{name} matches another in this reading.")
+            yield flag(Kind.PHOTO_SEEN, path, "matches another in this reading")
         own.append(photo.hash)
 
 
@@ -97,6 +100,6 @@ def _check_numbers(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
 
 def _title(reading: Reading, path: str) -> str:
     """Words a path such as `shelves/2/view` as the review page does: Shelf 2: View."""
-    fields = compiled(reading.form).by_key
-    parts = (f": {title_of(fields[x])}" if x in fields else f" {x}" for x in path.split("/"))
+    titles = titles_of(reading.form.fields)
+    parts = (f": {titles[x]}" if x in titles else f" {x}" for x in path.split("/"))
     return "".join(parts).removeprefix(": ")

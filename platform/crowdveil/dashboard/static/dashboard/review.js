@@ -49,9 +49,11 @@ sheet?.addEventListener("click", (event) => {
   const button = event.target.closest("[data-asks]");
   if (event.target.closest("a[aria-keyshortcuts=C]")) sessionStorage.readings = current.dataset.reading;
   if (!button) return;
-  const note = prompt(button.dataset.asks);
+  const field = button.form.elements.note;
+  let note = prompt(button.dataset.asks);
+  while (note?.length > field.maxLength) note = prompt(`That has ${note.length} characters. Use at most ${field.maxLength}.`, note);
   if (note === null) event.preventDefault();
-  else button.form.elements.note.value = note;
+  else field.value = note;
 });
 
 // The next page carries on at the first of these that it still lists.
