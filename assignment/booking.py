@@ -9,7 +9,10 @@ from assignment.effort import Effort
 from assignment.geo import to_space
 from assignment.planner.prices import Prices
 from assignment.planner.solve import plan
+from assignment.policies import Policy
+from assignment.policies.priced import PricingPolicy
 from assignment.pools import DAY, Floats, Ints, Pools, among
+from assignment.pricing.market import Market
 from assignment.pricing.remoteness import remoteness
 from assignment.solution import Plan
 
@@ -22,16 +25,20 @@ STRAYING_PRICE = 0.3  # in usual prizes, for each Laplace scale from a noisy poi
 NEAR_SCALES = 6  # beyond which it makes no difference
 
 
-def plan_outings(pools: Pools, effort: Effort, seed: int, previous: Ints | None) -> Plan:
+def plan_outings(
+    pools: Pools, policy: Policy, effort: Effort, seed: int, previous: Ints | None
+) -> Plan:
     """Returns a whole route for each booked shift that some task suits.
 
     The workers under way are planned too, so that an outing leaves them what they can do better.
-    A policy's prices are for the next hours, so outings have their own.
+    A policy's action is for the next hours, so outings have their own prices, and its appraisals.
     """
     workers = pools.workers
     if pools.empty or not (workers.is_booked & (workers.max_tasks > 0)).any():
         return Plan.empty()
     prices = Prices(bonus=-worth_to_later_shifts(pools), urgency=bonus_for_starting_near(pools))
+    if isinstance(policy, PricingPolicy):
+        prices = policy.appraise(Market(pools), prices)
     routes = plan(pools, effort, seed=seed, prices=prices, previous=previous)
     return routes[workers.is_booked[routes.worker]]
 

@@ -75,7 +75,7 @@ def decide(
 
     warm_up(pools.streets)
     pools = within_allowance(pools)
-    outings = plan_outings(pools, effort, seed, previous)
+    outings = plan_outings(pools, policy, effort, seed, previous)
     rest, rows = under_way(pools, outings)
     if previous is not None and rest is not pools:
         previous = among(previous, rows, np.arange(len(pools.tasks)))

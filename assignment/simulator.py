@@ -9,6 +9,7 @@ import numpy as np
 
 from assignment.behaviour import Behaviour, OfferedStop, SimulatedWorker
 from assignment.effort import Effort
+from assignment.history import HISTORY_HOURS, REFRESH_SECONDS, History, by_hour
 from assignment.offers import UNACCEPTED_KEPT, Decision, Offers, decide
 from assignment.outings import lapses_at
 from assignment.plan_check import BrokenRuleError
@@ -102,6 +103,7 @@ class Simulation:
 
         self.now, self.last_offer = -math.inf, math.inf
         self.visits: list[tuple[int, int, float, float, float]] = []
+        self.last_history = math.nan, History.blank()
         self.rounds = self.offers = 0
         self.objective = 0.0  # λ1 × publisher's profit + λ2 × workers' profit, so far
 
@@ -225,8 +227,29 @@ class Simulation:
                 np.flatnonzero(published & (tasks.published > now - RECENT_SECONDS))
             ],
             self.scenario.streets,
+            self.history(),
         )
         return pools, worker_rows, task_rows
+
+    def history(self) -> History:
+        """Returns what the campaign has seen, gathered as often as a server gathers it."""
+        period, history = self.last_history
+        if period != self.now // REFRESH_SECONDS:
+            tasks, now = self.scenario.tasks, self.now
+            opened = np.maximum(tasks.published, tasks.opens) <= now
+            rows = np.flatnonzero(opened & (tasks.closes >= now - HISTORY_HOURS * HOUR))
+            wanted = tasks.slots[rows].astype(float)
+            started = np.array([visit[2] for visit in self.visits])
+            history = History(
+                tasks.lat[rows],
+                tasks.lon[rows],
+                wanted,
+                wanted - self.tasks.slots[rows],
+                by_hour(tasks.opens[rows], wanted, now),
+                by_hour(started[started <= now], None, now),
+            )
+            self.last_history = now // REFRESH_SECONDS, history
+        return history
 
     def answer(self, offers: Offers, worker_rows: Ints, task_rows: Ints) -> None:
         rows, tasks, declined = worker_rows[offers.worker], task_rows[offers.task], -1

@@ -1,7 +1,8 @@
 """The small networks that the learners train."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
@@ -30,7 +31,7 @@ class SeparateLinear(nn.Module):
 def mlp(
     sizes: Sequence[int],
     *,
-    activation: type[nn.Module] = nn.Tanh,
+    activation: Callable[[], nn.Module] = nn.Tanh,
     output_gain: float = 1.0,
     agents: int | None = None,
 ) -> nn.Sequential:
@@ -88,3 +89,14 @@ class GaussianPolicy(nn.Module):
 def adam(network: nn.Module, rate: float) -> torch.optim.Adam:
     # On networks this small the unfused step costs as much as the backward pass.
     return torch.optim.Adam(network.parameters(), lr=rate, fused=True)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On a busy machine, threads that wait for each other make a small network much slower."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)

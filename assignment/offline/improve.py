@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from safetensors.torch import save
 
 from assignment.intervals import Interval
 from assignment.offline.arms import load_arm
@@ -15,7 +14,7 @@ from assignment.offline.log import Log, LoggedDay, UnsupportedError
 from assignment.offline.replay import MEASURES, replay
 from assignment.offline.transitions import behaviour_in, first_rounds, transitions_in
 from assignment.offline.trials import EXPLORATION
-from assignment.policies.learned import PPOPolicy
+from assignment.policies.learned import PPOPolicy, weights_of
 from assignment.pools import Floats
 from assignment.pricing.spaces import IN_FORCE, pricing_share
 
@@ -108,14 +107,15 @@ def candidate_from(
     latest = [day for day in days if day.draw.policy == draw.policy]
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = PPOPolicy(log.weights.get(draw.policy)).network
+        policy = PPOPolicy(log.weights.get(draw.policy))
+        network = policy.network
         before = copy.deepcopy(network)
         # The steps are sized by the noise, so that they stay where the logs have been.
         settings = replace(settings, std=draw.exploration)
         ensemble = bremen(network, transitions_in(days), behaviour_in(latest), settings)
     new, old = (imagined_rewards(ensemble, net, settings.horizon) for net in (network, before))
-    tensors = {name: part.clone() for name, part in network.state_dict().items()}
-    return save(tensors), 100 * (new - old) / np.maximum(np.abs(old), 0.1)
+    gains = 100 * (new - old) / np.maximum(np.abs(old), 0.1)
+    return weights_of(network, policy.appraisers), gains
 
 
 def replayed_gain(

@@ -109,3 +109,27 @@ PRICE_LEVELS = np.array(
         for level, base in product((0.5, 1, 1.5), (-1, 0, 1))
     ]
 )
+
+# Where appraisals of single tasks and workers count.
+SITUATIONS = (
+    "scarce",  # tasks keep arriving at short notice, and the crew cannot keep up
+    "ahead",  # tasks will stay open for shifts that are not announced yet
+    "outing",  # the same, while a booked shift is planned
+)
+# How appraisals and the action's prices are blended in a situation. Each weight has its unit.
+TRUST = {
+    # The share of each appraisal that counts.
+    "bonus": 0.5,
+    "urgency": 0.7,
+    "time": 0.5,
+    "km": 0.5,
+    "first_bonus": 0.7,
+    # Prices that are the same for all.
+    "all_tasks": 0.2,
+    "all_time": 0.2,
+    "all_km": 0.4,
+    "replaced": 0.5,  # the share of the action's prices, or of an outing's, that is given up
+}
+TRUST_UNITS = np.array(list(TRUST.values()))
+# Training starts half way between the appraisals and the other prices.
+STARTING_TRUST = np.array([0 if name.startswith("all_") else 0.5 for name in TRUST]) / TRUST_UNITS

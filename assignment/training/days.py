@@ -1,6 +1,8 @@
-"""The days that a network is trained on."""
+"""The days and weeks that the networks are trained on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +11,18 @@ from assignment.behaviour import Behaviour
 from assignment.cities import DayShape, day_in, synthetic_city, synthetic_day
 from assignment.effort import Effort
 from assignment.pools import DAY, Rules
-from assignment.pricing.spaces import IN_FORCE, action_of, pricing_share
+from assignment.pricing.spaces import IN_FORCE, action_of
 from assignment.scenario import Scenario
 from assignment.simulator import PRIVACY_LEVELS, Simulation
 from assignment.street_days import city_at, streets_for, venues_and_streets
 from assignment.training.episodes import play_episode
+from assignment.training.fieldwork import field_campaign, log_uniform, with_some_booked
 
 # Good prices hardly depend on how hard the planner searches, so training saves on it.
 EFFORT = Effort(share=0.3)
 TRIED_DAYS = 8
+# Each of these names in KINDS is as likely as the next.
+MIX = 3 * ("long tasks", "field day") + 2 * ("week",) + ("booked week", "mixed week")
 OWN_SHARE = 0.75  # the rest stay synthetic, so that fine-tuning forgets nothing
 
 
@@ -30,6 +35,7 @@ class DaySampler:
     # A map for the own days or, without any, for the synthetic ones. It is a path because a
     # sampler is sent to other processes, which each load the tables once.
     streets: Path | None = None
+    kinds: tuple[str, ...] = MIX
 
     def start(self, seed: int) -> Simulation:
         """Starts a day.
@@ -40,13 +46,14 @@ class DaySampler:
         if self.size:
             day = synthetic_day(seed, *self.size)
             return Simulation(day, privacy="off", seed=seed, effort=EFFORT)
-        own = self.own if rng.random() < OWN_SHARE else None
-        if own is None:
-            day = varied_day(rng, None if self.own else self.streets)
+        if self.own and rng.random() < OWN_SHARE:
+            day = resampled(on_streets(self.own, self.streets), rng)
         else:
-            day = resampled(on_streets(own, self.streets), rng)
-        privacy = str(rng.choice(PRIVACY_LEVELS, p=[0.4, 0.1, 0.4, 0.1]))
-        behaviour = Behaviour(*rng.uniform(0, [0.15, 0.3])) if rng.random() < 0.2 else Behaviour()
+            kind = self.kinds[rng.integers(len(self.kinds))]
+            day = KINDS[kind](rng, None if self.own else self.streets)
+        privacy = str(rng.choice(PRIVACY_LEVELS, p=[0.2, 0.1, 0.6, 0.1]))
+        fickle = rng.random() < 0.2
+        behaviour = Behaviour(*rng.uniform(0, [0.15, 0.3, 0.3])) if fickle else Behaviour()
         return Simulation(day, privacy=privacy, seed=seed, behaviour=behaviour, effort=EFFORT)
 
 
@@ -61,17 +68,13 @@ def check_worth_tuning(own: Scenario) -> None:
     """Refuses files on whose days prices would fade out, as training could learn nothing there."""
     for seed in range(TRIED_DAYS):
         day = Simulation(resampled(own, np.random.default_rng(seed)), effort=EFFORT)
-        seen = play_episode(day, lambda *_: action_of()).observations
-        if (pricing_share(seen) > IN_FORCE).any():
+        if (play_episode(day, lambda *_: action_of()).situations.sum(axis=1) > IN_FORCE).any():
             return
     raise ValueError(
-        "there is nothing to fine-tune: prices matter only when tasks keep arriving at short "
-        "notice and workers are scarce. Give the time at which each task appears as `published`"
+        "there is nothing to fine-tune: prices matter only when tasks stay open for later shifts, "
+        "or keep arriving at short notice while workers are scarce. Give the time at which each "
+        "task appears as `published`"
     )
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def varied_day(rng: np.random.Generator, map_file: Path | None = None) -> Scenario:
@@ -100,15 +103,31 @@ def varied_day(rng: np.random.Generator, map_file: Path | None = None) -> Scenar
     return day
 
 
+def field_week(booked: float, rng: np.random.Generator, map_file: Path | None) -> Scenario:
+    return with_some_booked(field_campaign(rng, int(rng.integers(3, 9)), map_file), booked, rng)
+
+
+KINDS: dict[str, Callable[[np.random.Generator, Path | None], Scenario]] = {
+    "long tasks": varied_day,
+    "field day": lambda rng, map_file: field_campaign(rng, 1, map_file),
+    "week": partial(field_week, 0),
+    "mixed week": partial(field_week, 0.6),
+    "booked week": partial(field_week, 1),
+}
+
+
 def resampled(own: Scenario, rng: np.random.Generator) -> Scenario:
-    """Draws a day around one shift, less some tasks and workers, so that it is not memorised."""
+    """Draws a day around one shift, less some tasks and workers, so that it is not memorised.
+
+    Where tasks stay open for days it draws a week, as one day would reward leaving nothing.
+    """
     tasks, workers = own.tasks, own.workers
+    span = 7 * DAY if np.median(tasks.closes - tasks.opens) > DAY / 2 else DAY
     noon = rng.choice((workers.start + workers.end) / 2)
-    begins, ends = noon - DAY / 2, noon + DAY / 2
+    begins, ends = noon - span / 2, noon + span / 2
     open_then = (tasks.closes > begins) & (tasks.opens < ends) & (rng.random(len(tasks)) < 0.9)
     crew = workers[
         (workers.end > begins) & (workers.start < ends) & (rng.random(len(workers)) < 0.9)
     ]
     crew = replace(crew, start=np.maximum(crew.start, begins), end=np.minimum(crew.end, ends))
-    crew.booked[:] = np.nan  # prices do not reach an outing, so it would teach nothing
     return replace(Scenario.numbered(tasks[open_then], crew), rules=own.rules, streets=own.streets)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from assignment.policies.learned import outputs
+from assignment.policies.learned import outputs, weights_of
 from assignment.pools import Floats
 from assignment.pricing.spaces import OBSERVATIONS, PRICE_LEVELS
 from assignment.pricing.weights import HIDDEN
@@ -49,7 +49,7 @@ def train_ddqn(settings: TrainingSettings, folder: Path) -> Iterator[list[Row]]:
                     "loss": float(np.mean(losses)),
                 }
             )
-            save_weights(learner.network, folder / "ddqn.safetensors")
+            save_weights(weights_of(learner.network), folder / "ddqn.safetensors")
             yield curves
 
 

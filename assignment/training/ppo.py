@@ -1,6 +1,5 @@
-"""Training the pricing network with PPO."""
+"""Fine-tunes the pricing network, and the trust in the appraisers, with PPO."""
 
-import copy
 import pickle
 from collections.abc import Iterator
 from functools import partial
@@ -12,13 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
-from assignment.policies.learned import load_weights, outputs
+from assignment.policies.learned import PPOPolicy
 from assignment.pools import Floats
-from assignment.pricing.spaces import ACTIONS, OBSERVATIONS
-from assignment.pricing.weights import HIDDEN, layer_sizes
+from assignment.pricing.spaces import ACTIONS, IN_FORCE, pricing_share
+from assignment.pricing.weights import HIDDEN
 from assignment.training.days import DaySampler
 from assignment.training.episodes import CRITIC_FEATURES, Episode, play_episode
 from assignment.training.run import Row, TrainingSettings, parallel_map, replace_file, save_weights
+from assignment.training.tuned import INPUTS, OUTPUTS, TunedNetwork
 from learning.advantages import estimate_advantages
 from learning.networks import GaussianPolicy, mlp
 from learning.ppo import PPO, Batch, PPOSettings
@@ -33,14 +33,15 @@ UPDATE = PPOSettings(
     entropy_weight=0.002,
 )
 INITIAL_STD = 0.4  # of the actions, at first
-# Per period. As a day keeps its noise, advantages that look only a little ahead add up to the whole
-# effect of that noise, even if the critic is wrong. Fresh noise for each period teaches greed.
-DISCOUNT, GAE_LAMBDA = 1.0, 0.3
-LEAST_DIFFERENCE = 0.05  # in a period's rewards: a pair that is closer hardly felt the prices
-ROUNDS_PER_PERIOD = 3  # that an update learns from
-DECAY_ITERATIONS = (
-    20  # the learning rates fall as the root of the iterations, once there are this many
-)
+DISCOUNT, GAE_LAMBDA = 1.0, 0.3  # per period
+# A price pays off hours or days later, so every period is credited with the whole campaign's gain.
+# Its own advantage, which says more about its state but rewards greed, only shifts that credit.
+OWN_ADVANTAGE, LARGEST_ADVANTAGE = 0.2, 0.3
+LARGEST_GAIN = 0.05  # between two plays, or the most chaotic campaigns would drown the rest
+ROUNDS_PER_EPISODE = 24  # that an update learns from
+DECAY_ITERATIONS = 20  # after so many, the learning rates fall as the root of the iterations
+
+Pair = tuple[Floats, Episode, Episode]  # some noise, a day with it, and one with its opposite
 
 
 def train_ppo(
@@ -48,25 +49,27 @@ def train_ppo(
 ) -> Iterator[list[Row]]:
     """Trains, and after each iteration saves the weights and yields the learning curves."""
     torch.manual_seed(settings.seed)
-    policy = GaussianPolicy(len(OBSERVATIONS), len(ACTIONS), hidden=HIDDEN, std=INITIAL_STD)
-    policy.add_module("mean", network := FastOffsetNetwork(settings.start))
+    policy = GaussianPolicy(INPUTS, OUTPUTS, std=INITIAL_STD)
+    policy.add_module("mean", network := TunedNetwork(settings.start))
     learner = PPO(policy, mlp([CRITIC_FEATURES, *HIDDEN, 1]), UPDATE)
     averaged = AveragedModel(network, avg_fn=tail_average)
     curves: list[Row] = []
-    if resume:
+    if resume and (folder / "checkpoint.pt").exists():
         curves = restore(folder / "checkpoint.pt", settings, learner, averaged)
 
     with parallel_map(settings.processes) as play:
         for iteration in range(len(curves), settings.iterations):
             rng = np.random.default_rng([settings.seed, iteration])
-            torch.manual_seed(int(rng.integers(2**31)))
             seeds = settings.day_seeds(rng)
 
             # Collect. One day in the batch is also played with no prices, for the curves.
-            pairs = list(play(partial(play_antithetic_pair, settings.days, policy), seeds))
-            gain = gain_over_no_prices(settings.days, averaged.module, seeds[0])
+            tuned = cast(TunedNetwork, averaged.module)
+            noises = policy.log_std.detach().exp().numpy() * rng.normal(size=(len(seeds), OUTPUTS))
+            playing = play(partial(play_pair, settings.days, network.weights()), seeds, noises)
+            gain, pairs = gain_over_no_prices(settings.days, tuned, seeds[0]), list(playing)
 
             # Estimate advantages, and update.
+            torch.manual_seed(int(rng.integers(2**31)))
             batch = batch_of(pairs, learner, rng)
             report = learner.update(batch, rate_scale=(1 + iteration / DECAY_ITERATIONS) ** -0.5)
             averaged.update_parameters(policy.mean)
@@ -81,9 +84,7 @@ def train_ppo(
                 "fingerprint": settings.fingerprint(),
             }
             replace_file(folder / "checkpoint.pt", partial(torch.save, state))
-            save_weights(
-                cast(FastOffsetNetwork, averaged.module).folded(), folder / "ppo.safetensors"
-            )
+            save_weights(tuned.weights(), folder / "ppo.safetensors")
             yield curves
 
 
@@ -106,103 +107,57 @@ def tail_average(mean: Tensor, latest: Tensor, count: Tensor | int) -> Tensor:
     return mean + (latest - mean) * 3 / (count + 3)
 
 
-class FastOffsetNetwork(nn.Module):
-    """The policy's network, with the part of the action that ignores the state learned faster.
-
-    Every day says something about that part. At the same rate, the rest would fit the days' noise.
-    """
-
-    SPEED = 20
-
-    def __init__(self, start: bytes | Floats) -> None:
-        super().__init__()
-        self.network = mlp(layer_sizes("ppo"), output_gain=0.01)
-        self.offset = nn.Parameter(torch.zeros(len(ACTIONS)))
-        if isinstance(start, bytes):
-            load_weights(self.network, "ppo", start)
-        else:
-            self.offset.data = torch.tensor(start / self.SPEED, dtype=torch.float32)
-
-    def forward(self, observations: Tensor) -> Tensor:
-        return self.network(observations) + self.SPEED * self.offset
-
-    def folded(self) -> nn.Module:
-        """Returns the same function as a plain network, which is what a file of weights holds."""
-        network = copy.deepcopy(self.network)
-        network.state_dict()[f"{len(network) - 1}.bias"] += self.SPEED * self.offset.detach()
-        return network
+def play_with(days: DaySampler, weights: bytes, seed: int, noise: Floats) -> Episode:
+    policy, (on_action, on_trust) = PPOPolicy(weights), np.split(noise, [len(ACTIONS)])
+    appraise = partial(policy.appraisers.appraise, noise=on_trust) if policy.appraisers else None
+    return play_episode(days.start(seed), lambda _, seen: policy.act(seen) + on_action, appraise)
 
 
-def gain_over_no_prices(days: DaySampler, network: nn.Module, seed: int) -> float:
-    priced = play_episode(days.start(seed), lambda _, seen: outputs(network, seen))
+def gain_over_no_prices(days: DaySampler, network: TunedNetwork, seed: int) -> float:
     plain = play_episode(days.start(seed), lambda *_: np.zeros(len(ACTIONS)))
-    return priced.gain_over(plain)
+    return play_with(days, network.weights(), seed, np.zeros(OUTPUTS)).gain_over(plain)
 
 
-def play_antithetic_pair(
-    days: DaySampler, policy: GaussianPolicy, seed: int
-) -> tuple[Floats, Episode, Episode]:
+def play_pair(days: DaySampler, weights: bytes, seed: int, noise: Floats) -> Pair:
     """Plays a day with some noise on its actions, and again with the opposite noise."""
-    std = policy.log_std.detach().exp().numpy()
-    noise = std * np.random.default_rng([seed, 3]).normal(size=len(ACTIONS))
-
-    def play(sign: int) -> Episode:
-        return play_episode(
-            days.start(seed),
-            lambda _, seen: outputs(policy.mean, seen) + sign * noise,
-        )
-
-    return noise, play(1), play(-1)
+    return noise, play_with(days, weights, seed, noise), play_with(days, weights, seed, -noise)
 
 
 @torch.no_grad()
-def batch_of(
-    pairs: list[tuple[Floats, Episode, Episode]],
-    learner: PPO,
-    rng: np.random.Generator,
-) -> Batch:
-    """Builds a batch from antithetic pairs of episodes.
-
-    A period's advantage is taken against the other episode's, which cancels most of the variance.
-    """
-    parts = []
-    for noise, *episodes in pairs:
-        estimates = [
-            estimate_advantages(
-                episode.rewards,
-                learner.critic(torch.tensor(episode.critic_features).float())[:, 0].numpy(),
-                discount=DISCOUNT,
-                gae_lambda=GAE_LAMBDA,
-            )
-            for episode in episodes
-        ]
-        # Each day gets the same say, or those with the most variance would drown the rest.
-        difference = estimates[0][0] - estimates[1][0]
-        difference = difference / np.sqrt(np.sum(difference**2) + LEAST_DIFFERENCE**2)
-        for sign, episode, (_, returns) in zip((1, -1), episodes, estimates, strict=True):
-            for period in np.unique(episode.period):
-                for row in rng.choice(np.flatnonzero(episode.period == period), ROUNDS_PER_PERIOD):
-                    parts.append(
-                        (
-                            episode.observations[row],
-                            sign * noise,
-                            sign * difference[period],
-                            returns[period],
-                            episode.critic_features[period],
-                        )
-                    )
+def batch_of(pairs: list[Pair], learner: PPO, rng: np.random.Generator) -> Batch:
+    """Builds a batch. Each episode is judged against its twin, which cancels most variance."""
+    parts = [part for pair in pairs for part in samples_of(pair, learner, rng)]
     if not parts:
-        raise ValueError("nothing to learn from: no task is open while a worker is on shift")
-    observations, noises, advantages, targets, critic_features = (
-        torch.tensor(np.array(column), dtype=torch.float32) for column in zip(*parts, strict=True)
+        raise ValueError("nothing to learn from: prices were in force on none of the days")
+    inputs, noises, advantages, targets, critic_features = (
+        torch.tensor(np.concatenate(column), dtype=torch.float32)
+        for column in zip(*parts, strict=True)
     )
-    distribution = learner.policy(observations)
+    distribution = learner.policy(inputs)
     actions = distribution.mean + noises
-    return Batch(
-        observations,
-        actions,
-        distribution.log_prob(actions),
-        advantages,
-        targets,
-        (critic_features,),
-    )
+    log_probs = distribution.log_prob(actions)
+    return Batch(inputs, actions, log_probs, advantages, targets, (critic_features,))
+
+
+def samples_of(pair: Pair, learner: PPO, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
+    """Yields for each twin the columns of a batch, for some rounds in which prices counted."""
+    noise, *twins = pair
+    (ours, our_returns), (theirs, their_returns) = (estimates(twin, learner) for twin in twins)
+    gain = np.clip(twins[0].gain_over(twins[1]) / 100, -LARGEST_GAIN, LARGEST_GAIN)
+    own = OWN_ADVANTAGE * np.clip(ours - theirs, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE)
+    for sign, episode, returns in zip((1, -1), twins, (our_returns, their_returns), strict=True):
+        if len(felt := np.flatnonzero(episode.situations.sum(axis=1) > IN_FORCE)):
+            rows = rng.choice(felt, ROUNDS_PER_EPISODE)
+            period, seen = episode.period[rows], episode.observations[rows]
+            # The action's noise has no effect where its prices have faded out.
+            noises = np.tile(sign * noise, (len(rows), 1))
+            noises[pricing_share(seen) < IN_FORCE, : len(ACTIONS)] = 0
+            advantages = sign * (gain + own[period] - own[period].mean())
+            inputs = np.column_stack([seen, episode.situations[rows]])
+            yield inputs, noises, advantages, returns[period], episode.critic_features[period]
+
+
+def estimates(episode: Episode, learner: PPO) -> tuple[Floats, Floats]:
+    """Returns each period's advantage and return."""
+    values = learner.critic(torch.tensor(episode.critic_features).float())[:, 0].numpy()
+    return estimate_advantages(episode.rewards, values, discount=DISCOUNT, gae_lambda=GAE_LAMBDA)

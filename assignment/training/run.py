@@ -14,9 +14,7 @@ import numpy as np
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from safetensors.torch import save
 from scipy.ndimage import uniform_filter1d
-from torch import nn
 
 from assignment.pools import Floats
 from assignment.pricing.spaces import STARTING_RULE
@@ -29,7 +27,7 @@ Mapper = Callable[..., Iterator[Any]]
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    iterations: int = 400
+    iterations: int = 200
     pairs: int = 12  # days in an iteration, each played twice
     seed: int = 0
     processes: int = 2  # the result does not depend on it
@@ -72,8 +70,8 @@ def replace_file(path: Path, write: Callable[[Path], object]) -> None:
     draft.replace(path)
 
 
-def save_weights(network: nn.Module, path: Path) -> None:
-    replace_file(path, lambda draft: draft.write_bytes(save(network.state_dict())))
+def save_weights(weights: bytes, path: Path) -> None:
+    replace_file(path, lambda draft: draft.write_bytes(weights))
 
 
 def save_curves(rows: list[Row], folder: Path) -> None:

@@ -49,11 +49,12 @@ class Played(NamedTuple):
     round_seconds: float  # of processor time
 
 
-def play(day: Scenario, policy: Policy, seed: int) -> Played:
-    """Plays a live day with exact positions, and checks it independently."""
-    warm_up()
+def play(day: Scenario, policy: Policy, seed: int, privacy: str = "off") -> Played:
+    """Plays a live day. With exact positions, it is also checked independently."""
+    warm_up(day.streets)
     began = time.process_time()
-    outcome = simulate(day, policy, privacy="off", seed=seed)
+    outcome = simulate(day, policy, privacy=privacy, seed=seed)
     seconds = time.process_time() - began
-    checked_value(Pools(day.tasks, day.workers, day.rules), outcome.visits.pairs)
+    if privacy == "off":
+        checked_value(Pools(day.tasks, day.workers, day.rules), outcome.visits.pairs)
     return Played(score(day, outcome.visits), seconds / max(1, outcome.rounds))

@@ -27,14 +27,15 @@ def mean_welfare(day: Scenario, policy: Policy, seed: int) -> float:
 
 def against_pyvrp(bench: Bench) -> None:
     days = fixed_days(bench) or generated_days(bench, SIZES)
-    ppo, planner, rows, ratios, costs = load_policy("ppo"), load_policy("planner"), [], [], []
+    planner, rule, ppo = map(load_policy, ("planner", "rule", "ppo"))
+    rows, ratios, costs = [], [], []
     for name, day in bench.progress(list(days.items()), "Rolling PyVRP"):
         pools = Pools(day.tasks, day.workers)
         hindsight = checked_value(pools, plan(pools, Effort(steps=1_000_000)).pairs)
         peer = play(day, RollingPyVRP(), bench.seed)
-        plain, ours = (mean_welfare(day, policy, bench.seed) for policy in (planner, ppo))
+        *rivals, ours = (mean_welfare(day, policy, bench.seed) for policy in (planner, rule, ppo))
         seconds, ratio = play(day, ppo, bench.seed).round_seconds, ours / peer.score.welfare
-        welfare = (f"{value:,.0f}" for value in (hindsight, peer.score.welfare, plain, ours))
+        welfare = (f"{value:,.0f}" for value in (hindsight, peer.score.welfare, *rivals, ours))
         rows.append([name, *welfare, f"{ratio:.3f}", f"{1000 * seconds:.1f}"])
         if workers_are_scarce(day):
             ratios.append(ratio)
@@ -44,6 +45,7 @@ def against_pyvrp(bench: Bench) -> None:
         "Hindsight",
         "Rolling PyVRP",
         "planner",
+        "rule",
         "ppo",
         "ppo ÷ PyVRP",
         "ppo, ms a round",

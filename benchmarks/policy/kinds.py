@@ -47,6 +47,10 @@ KINDS = {
     "One to two hours' notice": CampaignType(20, DayShape(notice_min=(60, 120))),
     "At most three tasks each": CampaignType(20, change=with_three_tasks_each),
     "A budget for a fifth of the tasks": CampaignType(20, change=with_a_short_budget),
+    "Known a day ahead, 20 workers": CampaignType(20, DayShape(notice_min=(1400, 1500))),
+    "Open for three days, and all 20 workers come on the first": CampaignType(
+        20, DayShape(notice_min=(1400, 1500), window_min=(4000, 4600))
+    ),
 }
 
 
@@ -56,9 +60,11 @@ def kinds(bench: Bench) -> None:
         first = FIRST_SEED + 1000 * bench.seed
         days = [change(synthetic_day(first + day, TASKS, workers, shape)) for day in range(DAYS)]
         plain, ours, rule = (
-            np.array([play(day, policy, bench.seed).score.welfare for day in days])
+            np.array([play(day, policy, bench.seed, "standard").score.welfare for day in days])
             for policy in policies
         )
-        rows.append([name, Interval.of_ratios(ours, plain), Interval.of_ratios(ours, rule)])
+        rows.append((name, Interval.of_ratios(ours, plain), Interval.of_ratios(ours, rule)))
     header = ["Campaign", "ppo ÷ planner", "ppo ÷ rule"]
     bench.table(f"Welfare over {DAYS} days of {TASKS} tasks, with 95% intervals", header, rows)
+    name, worst, _ = min(rows, key=lambda row: row[1])
+    bench.target("0.998× planner in the worst kind", f"{worst} ({name})", worst.mean >= 0.998)

@@ -10,22 +10,26 @@ from assignment.cities import DayShape, synthetic_day
 from assignment.policies.learned import PPOPolicy
 from assignment.pools import Pools
 from assignment.pricing.market import Market
+from assignment.simulator import Simulation
 from benchmarks.days import FIRST_SEED, fixed_days, generated_days
 from benchmarks.harness import Bench
 from benchmarks.policy.baselines import play
 
 
 def speed(bench: Bench) -> None:
-    day = synthetic_day(FIRST_SEED + bench.seed, 100_000, 10_000, DayShape(window_min=(900, 1000)))
-    now, policy = float(np.median(day.tasks.opens)), PPOPolicy()
-    pools = Pools(day.tasks, day.workers, now=now, recent=day.tasks[30_000:50_000])
+    shape = DayShape(window_min=(2000, 3000))  # They outlast the shifts, so all are appraised.
+    day, policy = synthetic_day(FIRST_SEED + bench.seed, 100_000, 10_000, shape), PPOPolicy()
+    simulation = Simulation(day, privacy="off")
+    simulation.now = float(np.median(day.tasks.opens))
+    recent, history = day.tasks[30_000:50_000], simulation.history()
+    pools = Pools(day.tasks, day.workers, now=simulation.now, recent=recent, history=history)
 
     def price() -> None:
         market = Market(replace(pools))
-        market.prices(policy.act(market.observation))
+        policy.appraise(market, market.prices(policy.act(market.observation)))
 
     added = 1000 * float(np.median(repeat(price, number=1, repeat=7)))
-    bench.target("the network adds under 100 ms to 100,000 tasks", f"{added:.0f} ms", added < 100)
+    bench.target("the networks add at most 50 ms to 100,000 tasks", f"{added:.0f} ms", added <= 50)
 
     days = fixed_days(bench) | generated_days(bench, [(800, 30)])
     name = next(name for name in days if name.endswith("800x30"))

@@ -52,10 +52,15 @@ def street_days(bench: Bench) -> Iterator[StreetDay]:
     """Yields a day drawn on each map, and then the data folder's, which are named after theirs."""
     with TemporaryDirectory() as folder:
         yield drawn_on("generated, drawn", generated_map(folder, bench.seed), bench.seed, 400, 12)
-    root = bench.data / "streets"
-    for path in sorted(root.glob("maps/*.osm.pbf")):
+    for path in sorted(bench.data.glob("streets/maps/*.osm.pbf")):
         yield drawn_on(f"{path.name.partition('.')[0]}, drawn", path, bench.seed, 400, 12)
-    for path in sorted(root.glob("*/*/tasks.csv")):
-        day = read_scenario(path, path.with_name("workers.csv"), modes=True)
+    yield from given_days(bench, "*/*/workers.csv")
+
+
+def given_days(bench: Bench, workers: str) -> Iterator[StreetDay]:
+    """Yields the data folder's days or weeks whose files of workers match the pattern."""
+    root = bench.data / "streets"
+    for path in sorted(root.glob(workers)):
+        day = read_scenario(path.with_name("tasks.csv"), path, modes=True)
         map_file = root / "maps" / f"{path.parent.name.partition('-')[0]}.osm.pbf"
         yield on_map(str(path.parent.relative_to(root)), map_file, day)

@@ -108,7 +108,7 @@ def generated_days(args: Namespace) -> tuple[Callable[[int], Scenario], str]:
         return day if street_map is None else replace(day, streets=street_travel(day, street_map))
 
     if days.week and not days.unbooked:
-        logger.warning("Every policy gives booked shifts the same outings: try --unbooked.")
+        logger.warning("Every policy but ppo gives booked shifts the same outings: try --unbooked.")
     kind = "unbooked weeks" if days.unbooked else "weeks" if days.week else "days"
     return day_for, f"{args.seeds:,} {kind} of {days.tasks:,} tasks and {days.workers:,} workers"
 

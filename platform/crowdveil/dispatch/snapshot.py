@@ -32,6 +32,7 @@ from crowdveil.campaigns.offers.states import Cause, OfferState
 from crowdveil.core.db.columns import Arrays, Epoch, Text, flag, given_or, number, read_columns
 from crowdveil.dispatch.booked import due_bookings, during, limit_bookings, with_bookings
 from crowdveil.dispatch.crew import allow_for_pockets, follow_routes, read_crew
+from crowdveil.dispatch.history import history_of
 from privacy.posterior import GRACE_SECONDS
 
 REACTION_SECONDS = 90  # nobody is planned to set off sooner after an offer
@@ -137,6 +138,7 @@ def read_snapshot(campaign: Campaign, now: datetime, *, live_first: bool = True)
         barred=_rows(np.array(list(barred), np.int64).reshape(-1, 2), worker_ids, task_ids),
         # With all their slots: work that was taken has arrived just as much as work that waits.
         recent=replace(tasks[recent], slots=work["wanted"][recent].astype(np.int64)),
+        history=history_of(campaign, now),
     )
     reasons = work["reason"][pooled].astype(np.int64)
     check_in_ids = crew["check_in"].astype(np.int64)

@@ -117,7 +117,9 @@ def welfare(days, name):
 
 def test_the_shipped_network_beats_the_planner_on_days_it_has_not_seen():
     days = [synthetic_day(seed, 400, 20) for seed in range(900, 912)]
-    assert welfare(days, "ppo") > 1.005 * welfare(days, "planner")
+    ours = welfare(days, "ppo")
+    assert ours > 1.005 * welfare(days, "planner")
+    assert ours > 0.995 * welfare(days, "rule")
 
 
 def altered(**changes):
@@ -162,10 +164,10 @@ def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
     assert prices.bonus == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize(("workers", "least"), [(150, 0.99), (200, 0.995), (300, 0.995)])
-def test_prices_cost_little_where_the_crew_can_keep_up(workers, least):
+@pytest.mark.parametrize("workers", [150, 200, 300])
+def test_prices_cost_little_where_the_crew_can_keep_up(workers):
     days = [synthetic_day(seed, 600, workers) for seed in (910, 911)]
-    assert welfare(days, "ppo") > least * welfare(days, "planner")
+    assert welfare(days, "ppo") > 0.995 * max(welfare(days, "planner"), welfare(days, "rule"))
 
 
 def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(pools):
@@ -185,4 +187,6 @@ def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(poo
 def test_prices_do_not_idle_walkers_whose_readings_are_quicker_than_their_legs():
     shape = DayShape(duration_min=(2, 6), speeds_kmh=(5,))
     days = [synthetic_day(seed, 300, 15, shape) for seed in range(920, 926)]
-    assert welfare(days, "ppo") > 0.97 * welfare(days, "planner")
+    ours = welfare(days, "ppo")
+    assert ours > 0.99 * welfare(days, "planner")
+    assert ours > welfare(days, "rule")

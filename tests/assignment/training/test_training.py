@@ -6,6 +6,7 @@ import pytest
 from assignment.cities import synthetic_day
 from assignment.effort import Effort
 from assignment.policies import load_policy
+from assignment.pools import DAY
 from assignment.pricing.spaces import action_of
 from assignment.scenario import Scenario
 from assignment.simulator import Simulation
@@ -101,9 +102,10 @@ def test_a_damaged_checkpoint_is_refused(tmp_path, kept):
         next(train_ppo(TINY, tmp_path, resume=True))
 
 
-def test_files_whose_tasks_are_all_known_ahead_are_not_worth_tuning_on():
+def test_files_whose_tasks_are_known_ahead_and_soon_close_are_not_worth_tuning_on():
     day = synthetic_day(1, 100, 5)
     check_worth_tuning(day)
     known = replace(day, tasks=replace(day.tasks, published=0 * day.tasks.published))
     with pytest.raises(ValueError, match="nothing to fine-tune"):
         check_worth_tuning(known)
+    check_worth_tuning(replace(known, tasks=replace(known.tasks, closes=day.tasks.closes + DAY)))
