@@ -33,14 +33,24 @@ def plan_outings(
     The workers under way are planned too, so that an outing leaves them what they can do better.
     A policy's action is for the next hours, so outings have their own prices, and its appraisals.
     """
-    workers = pools.workers
-    if pools.empty or not (workers.is_booked & (workers.max_tasks > 0)).any():
+    wanting = pools.workers.is_booked & (pools.workers.max_tasks > 0)
+    if pools.empty or not wanting.any():
         return Plan.empty()
-    prices = Prices(bonus=-worth_to_later_shifts(pools), urgency=bonus_for_starting_near(pools))
-    if isinstance(policy, PricingPolicy):
-        prices = policy.appraise(Market(pools), prices)
-    routes = plan(pools, effort, seed=seed, prices=prices, previous=previous)
-    return routes[workers.is_booked[routes.worker]]
+
+    def outings_at(prices: Prices) -> Plan:
+        routes = plan(pools, effort, seed=seed, prices=prices, previous=previous)
+        return routes[wanting[routes.worker]]
+
+    def served(outings: Plan) -> int:
+        return len(np.unique(outings.worker))
+
+    own = Prices(bonus=-worth_to_later_shifts(pools), urgency=bonus_for_starting_near(pools))
+    appraised = policy.appraise(Market(pools), own) if isinstance(policy, PricingPolicy) else own
+    outings = outings_at(appraised)
+    if appraised is own or served(outings) == wanting.sum():
+        return outings
+    # Nobody may be told that nothing fits because a network would save the tasks for others.
+    return max(outings, outings_at(own), key=served)
 
 
 def worth_to_later_shifts(pools: Pools) -> Floats:

@@ -33,7 +33,7 @@ def open_offers(worker_id, now):
     forms = FormVersion.objects.filter(campaign=OuterRef("campaign")).order_by("-version")
     site = [
         f"task__site__{name}"
-        for name in ("key", "name", "instructions", "attributes", "lat", "lon")
+        for name in ("key", "name", "instructions", "attributes", "lat", "lon", "code")
     ]
     return (
         Offer.objects.filter(worker=worker_id, ended_at=None, expires_at__gte=now)

@@ -51,6 +51,11 @@ def another_worker(campaign):
     return APIClient(headers={"Authorization": f"Bearer {make_worker(campaign).token}"})
 
 
+def is_told(outsider, route):
+    """An announcement is for every worker of the campaign."""
+    return outsider is another_worker and route.pattern == "api/v1/phone/announcements"
+
+
 def body_for(route, ids):
     if "phone/readings/" in route.pattern:
         return {"offer": ids["offer_id"], "form_version": 1, "answers": {"level": 1}}
@@ -78,7 +83,7 @@ def test_an_outsider_sees_and_changes_nothing(campaign, theirs, outsider):
         is_their_own = has_a_key and not THEIR_ROW.search(route.pattern)
         for method in ["get"] if is_their_own else METHODS:
             response = getattr(client, method)(route.address(**ids), body_for(route, ids))
-            assert SECRET not in text_of(response), (route, method)
+            assert (SECRET in text_of(response)) == is_told(outsider, route), (route, method)
             if response.status_code == 302 and not is_their_own:
                 assert response.url.startswith("/account/login/"), (route, method)
             elif not is_their_own:
@@ -87,3 +92,9 @@ def test_an_outsider_sees_and_changes_nothing(campaign, theirs, outsider):
                     response = client.put(f"{route.address(**ids)}?version=v&cut=0")
                 assert response.status_code in refusals, (route, method)
     assert their_rows() == before
+
+
+def test_a_worker_of_another_campaign_gets_none_of_its_announcements(theirs):
+    response = another_worker(make_campaign()).get("/api/v1/phone/announcements")
+    assert response.status_code == 200
+    assert SECRET not in text_of(response)

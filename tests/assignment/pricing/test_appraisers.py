@@ -9,6 +9,7 @@ from assignment.geo import to_space
 from assignment.history import Forecast, by_hour
 from assignment.planner.prices import Prices
 from assignment.policies import load_policy
+from assignment.policies.priced import RulePolicy
 from assignment.pools import DAY, HOUR
 from assignment.pricing.features import features_of, situation_of
 from assignment.pricing.market import Market
@@ -128,3 +129,13 @@ def test_a_lone_volunteer_is_kept_as_busy_as_by_the_planner():
             for name in ("ppo", "planner")
         )
         assert ours >= 0.9 * theirs > 0
+
+
+def test_no_appraisal_leaves_a_booked_worker_without_an_outing():
+    class Hoarding(RulePolicy):
+        def appraise(self, market, prices):
+            return replace(prices, bonus=-1e6)
+
+    day = week(3, 60, 4)
+    ours, theirs = (simulate(day, p, effort=EFFORT).visits for p in (Hoarding(), RulePolicy()))
+    assert set(ours.worker) == set(theirs.worker) != set()
