@@ -9,7 +9,7 @@ from assignment.effort import Effort
 from assignment.geo import moved
 from assignment.offline.log import LoggedDay
 from assignment.policies import Policy
-from assignment.pools import Floats, Ints, Workers
+from assignment.pools import Floats, Ints, Tasks, Workers
 from assignment.scenario import Scenario
 from assignment.score import score
 from assignment.simulator import Simulation, as_checked_in
@@ -63,7 +63,7 @@ def replay(
     if privacy:
         seen = as_checked_in(true, privacy, noising)
 
-    scenario = Scenario.numbered(day.scenario.tasks, true)
+    scenario = Scenario.numbered(until_the_day_ends(day.scenario), true)
     scenario = replace(scenario, rules=day.scenario.rules, streets=day.scenario.streets)
     simulation = TimedSimulation(
         scenario, privacy="off", seed=seed, behaviour=Behaviour(day.decline_rate), effort=EFFORT
@@ -71,6 +71,15 @@ def replay(
     simulation.workers, simulation.modes = seen, day.modes[rows]
     simulation.form_seconds = form_seconds
     return simulation.finish(policy)
+
+
+def until_the_day_ends(day: Scenario) -> Tasks:
+    """Closes every window by the last shift's end.
+
+    A replay counts one day. A policy that saw later days would save work for them, and look worse.
+    """
+    tasks, ends = day.tasks, day.workers.end.max(initial=-np.inf)
+    return replace(tasks, closes=np.clip(ends, tasks.opens, tasks.closes))
 
 
 def true_starts(seen: Workers, rng: np.random.Generator) -> Workers:
