@@ -13,7 +13,7 @@ from benchmarks.harness import Bench
 from benchmarks.policy.baselines import play
 
 SIZES = [(80, 5), (300, 15), (800, 30)]
-POLICIES = ("greedy", "aco", "ddqn", "ppo")
+POLICIES = ("greedy", "aco", "ddqn", "rule", "ppo")
 MEASURES = {
     "Welfare": ",.0f",
     "Publisher's profit": ",.0f",

@@ -56,9 +56,21 @@ def idle(bench: Bench) -> None:
         played = {mode: paired(days, policy, mode) for mode in DropoutMode}
         ratios = [Interval.of_ratios(welfare[1], welfare[0]) for welfare, _ in played.values()]
         without, with_rule = played[DropoutMode.NONE][1].mean(axis=1)
-        rows.append([name, *ratios, f"{without:.1%} → {with_rule:.1%}"])
+        rival, _ = paired(days, load_policy("rule"), DropoutMode.NONE)
+        rows.append(
+            [
+                name,
+                *ratios,
+                Interval.of_ratios(rival[1], rival[0]),
+                f"{without:.1%} → {with_rule:.1%}",
+            ]
+        )
         kept[name] = ratios[0]
-    header = ["Campaign", *(mode.value for mode in DropoutMode), "Workers with no task all day"]
+    header = ["Campaign", *(mode.value for mode in DropoutMode)]
+    header += [
+        "The same for the policy `rule`, if nobody drops out",
+        "Workers with no task all day",
+    ]
     title = (
         f"ppo's welfare with the rule ÷ without, on {DAYS} days of {TASKS} tasks (95% intervals)"
     )
