@@ -11,7 +11,7 @@ from django.core.management import get_commands
 from crowdveil.cli import COMMANDS
 from tests.docs.manual import PAGES, ROOT, examples, prose
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def links(page):
@@ -32,8 +32,9 @@ def test_links_lead_somewhere(page):
         assert not heading or heading in anchors(file)
 
 
-def test_the_readme_lists_every_page_and_every_image_is_shown():
-    assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
+def test_every_page_is_listed_and_every_image_is_shown():
+    indexes = ROOT / "README.md", ROOT / "docs" / "benchmarks.md"
+    assert set(PAGES[1:]) <= {file for index in indexes for file, _ in links(index)}
     shown = {file for page in PAGES for file, _ in links(page)}
     assert set((ROOT / "docs" / "images").iterdir()) <= shown
 
