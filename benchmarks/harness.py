@@ -24,6 +24,7 @@ class Bench:
     seed: int
     data: Path
     out: Path
+    rows: Sequence[str] = ()
     missed: list[str] = field(default_factory=list)
     console: Console = field(default_factory=lambda: Console(width=220, markup=False))
 
@@ -42,6 +43,10 @@ class Bench:
         if not (self.data / relative).exists():
             raise MissingDataError(self.data / relative)
         return self.data / relative
+
+    def wants(self, row: str) -> bool:
+        """Says whether to time a row. It is for parts that have hundreds."""
+        return not self.rows or any(words.lower() in row.lower() for words in self.rows)
 
     def progress(self, items: Sequence[Item], label: str) -> Iterable[Item]:
         # No refresh thread: it would take time from what is being measured.

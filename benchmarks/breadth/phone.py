@@ -8,10 +8,10 @@ from django.core import signals
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 
-from benchmarks.breadth.calls import camera_photo
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.costs import Cost
 from benchmarks.breadth.requests import rolled_back_cost
+from benchmarks.breadth.routes.uploads import camera_photo
 from crowdveil.campaigns.models import CheckIn
 from workers_app.client import MemoryStore, Phone
 from workers_app.client.edge import EdgeClient

@@ -17,11 +17,12 @@ from django.db import connection, transaction
 from django.urls import get_resolver, resolve
 from rest_framework.test import APIClient
 
-from benchmarks.breadth import calls, costs
-from benchmarks.breadth.calls import TimedRequest
+from benchmarks.breadth import costs, routes
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.costs import Cost
 from benchmarks.breadth.report import Timed
+from benchmarks.breadth.routes.arguments import ids_in
+from benchmarks.breadth.routes.timed_request import TimedRequest
 from crowdveil.accounts.keys import create_key
 from crowdveil.operations.probes import PROBES
 
@@ -82,7 +83,7 @@ class RequestTimer:
 
     def __init__(self, running: RunningCampaign, owner: User) -> None:
         self.running, self.owner = running, owner
-        self.ids = calls.ids_in(running, owner)
+        self.ids = ids_in(running, owner)
         self.secrets = {PHONE: running.token, PUBLISHER: create_key(user=owner, name="Bench")[1]}
         self.client = APIClient(headers={"host": "localhost", "accept-encoding": "gzip"})
         self.sign_in()
@@ -95,8 +96,7 @@ class RequestTimer:
 
     def calls(self) -> list[TimedRequest]:
         """Returns the listed requests, and a GET of every other address with known arguments."""
-        makers = calls.on_pages, calls.by_publishers, calls.on_the_map, calls.by_phones
-        listed = [call for make in makers for call in make(self.running, self.owner)]
+        listed = [call for make in routes.LISTS for call in make(self.running, self.owner)]
         plain = [call for call in listed if "?" not in call.request or call.note]
         for method, route in sorted(operations() - set(map(self.operation, plain))):
             address = "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route)

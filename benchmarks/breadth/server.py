@@ -64,8 +64,8 @@ def _time_campaign(
     from django.contrib.auth.models import User
 
     from benchmarks.breadth import phone, requests, upkeep
-    from benchmarks.breadth.calls import PASSWORD
     from benchmarks.breadth.campaign import running_campaign
+    from benchmarks.breadth.routes.pages import PASSWORD
     from crowdveil.campaigns.models import Campaign
 
     owner = User.objects.get(is_superuser=True)

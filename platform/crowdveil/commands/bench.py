@@ -23,11 +23,18 @@ def configure(parser: ArgumentParser) -> None:
         "--out", type=Path, default=root / "results", metavar="FOLDER", help="for plots and tables"
     )
     parser.add_argument("--only", nargs="+", metavar="PART", help="run just these parts")
+    parser.add_argument(
+        "--rows",
+        nargs="+",
+        default=(),
+        metavar="TEXT",
+        help="in breadth, time just the rows whose names contain one of these",
+    )
 
 
 def run(args: Namespace) -> int:
     from benchmarks.harness import Bench
 
     parts = import_module(f"benchmarks.{args.name}").PARTS
-    bench = Bench(seed=args.seed, data=args.data, out=args.out)
+    bench = Bench(seed=args.seed, data=args.data, out=args.out, rows=args.rows)
     return 0 if bench.run(parts, args.only) else 1
