@@ -1,4 +1,4 @@
-"""`crowdveil test`: the whole suite on every core, or pytest with the arguments given."""
+"""`crowdveil test`: pytest with the arguments given, on every core unless they name tests."""
 
 import os
 import subprocess
@@ -7,13 +7,16 @@ from argparse import ArgumentParser, Namespace
 
 from crowdveil.commands.checkout import checkout_root
 
+EVERY_CORE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("pytest", nargs="*", help="arguments for pytest")
 
 
 def run(args: Namespace) -> int:
-    arguments = args.pytest or ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+    names_tests = any(argument.startswith(("tests", "./tests")) for argument in args.pytest)
+    arguments = args.pytest if names_tests else [*EVERY_CORE, *args.pytest]
     return subprocess.call(
         [sys.executable, "-m", "pytest", *arguments],
         cwd=checkout_root(),
