@@ -19,7 +19,7 @@ def fixed_days(bench: Bench) -> dict[str, Scenario]:
     """Returns the scenarios in the data folder, smallest first; none if it is absent."""
     days = {
         tasks.parent.name: read_scenario(tasks, tasks.with_name("workers.csv"))
-        for tasks in sorted(bench.data.glob("scenarios/*/tasks.csv"))
+        for tasks in bench.find("scenarios/*/tasks.csv")
     }
     return dict(sorted(days.items(), key=lambda day: (len(day[1].tasks), len(day[1].workers))))
 
@@ -36,7 +36,7 @@ def generated_days(bench: Bench, sizes: list[tuple[int, int]]) -> dict[str, Scen
 def real_city_days(bench: Bench, sizes: list[tuple[int, int]]) -> dict[str, Scenario]:
     """Returns a fresh day of each size from each file of check-ins; none if there are no files."""
     days: dict[str, Scenario] = {}
-    for path in sorted(bench.data.glob("data/checkins/*.csv")):
+    for path in bench.find("data/checkins/*.csv"):
         checkins = read_checkins(path)
         for index, (tasks, workers) in enumerate(sizes):
             seed = FIRST_SEED + 1000 * bench.seed + len(days)

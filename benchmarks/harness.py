@@ -14,35 +14,77 @@ from rich.table import Table
 
 Item = TypeVar("Item")
 
+# A seed is cut to six digits, so that those derived from it fit every library's 32 bits, and stay
+# clear of the seeds that training uses.
+SEEDS = 1_000_000
+
 
 class MissingDataError(Exception):
-    """A part needs public data that is not in the data folder."""
+    """A part cannot run without these data, or this program."""
 
 
 @dataclass
 class Bench:
+    """One run. It passes only if no target is missed, and no part lacks anything."""
+
     seed: int
     data: Path
     out: Path
     rows: Sequence[str] = ()
+    met: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
+    lacking: list[str] = field(default_factory=list)  # what the part under way goes without
     console: Console = field(default_factory=lambda: Console(width=220, markup=False))
+
+    def __post_init__(self) -> None:
+        self.seed %= SEEDS
 
     def run(self, parts: Mapping[str, Callable[["Bench"], None]], only: list[str] | None) -> bool:
         if unknown := set(only or ()) - set(parts):
             raise ValueError(f"no part named {min(unknown)}; choose from {', '.join(parts)}")
+        gaps = []
         for name in only or parts:
+            self.lacking = []
             try:
                 parts[name](self)
             except MissingDataError as absent:
-                self.console.print(f"Skipped {name}: {absent} is not there (see --data).")
-        return not self.missed
+                self.console.print(f"Skipping {name}, which needs {absent}.")
+                gaps.append(f"SKIPPED {name}, which needs {absent}")
+            else:
+                gaps += [f"PARTIAL {name}, which ran without {what}" for what in self.lacking]
+        self.summarise(gaps)
+        return not self.missed and not gaps
+
+    def summarise(self, gaps: list[str]) -> None:
+        judged = len(self.met) + len(self.missed)
+        tally = f"{len(self.met)} of {judged} targets met" if judged else "no target was judged"
+        verdict = "FAILED" if self.missed else "INCOMPLETE" if gaps else "Done"
+        lines = [f"\n{verdict}: {tally}.", *(f"MISSED {claim}" for claim in self.missed), *gaps]
+        self.console.print("\n".join(lines), highlight=False)
 
     def need(self, relative: str) -> Path:
         """Returns a path in the data folder. The calling part is skipped if it is absent."""
         if not (self.data / relative).exists():
             raise MissingDataError(self.data / relative)
         return self.data / relative
+
+    def need_all(self, pattern: str) -> list[Path]:
+        """Returns the data folder's files that match. The calling part is skipped if none does."""
+        if not (paths := sorted(self.data.glob(pattern))):
+            raise MissingDataError(self.data / pattern)
+        return paths
+
+    def find(self, pattern: str) -> list[Path]:
+        """Returns the files that match, for a part that has other cases to run if none does."""
+        if not (paths := sorted(self.data.glob(pattern))):
+            self.go_without(self.data / pattern)
+        return paths
+
+    def go_without(self, what: object) -> None:
+        """Notes that the part is judged on less than it should be, so the run cannot pass."""
+        if str(what) not in self.lacking:
+            self.console.print(f"Going on without {what}.")
+            self.lacking.append(str(what))
 
     def wants(self, row: str) -> bool:
         """Says whether to time a row. It is for parts that have hundreds."""
@@ -60,8 +102,7 @@ class Bench:
 
     def target(self, claim: str, measured: str, met: bool) -> None:
         self.console.print(f"{'met   ' if met else 'MISSED'} {claim}: {measured}", highlight=False)
-        if not met:
-            self.missed.append(claim)
+        (self.met if met else self.missed).append(claim.strip())
 
     @contextmanager
     def plot(self, name: str, rows: int = 1, columns: int = 1) -> Iterator[Any]:

@@ -28,7 +28,8 @@ def time_rounds(bench: Bench) -> None:
             began = perf_counter()
             record = run_round(campaign.pk)
             times.append(perf_counter() - began)
-            assert record is not None
+            if record is None or (name == "first" and not record.offers):
+                raise RuntimeError("the round made no offer")
             steps = (
                 f"{ms / 1000:.2f}" for ms in (record.read_ms, record.decide_ms, record.commit_ms)
             )

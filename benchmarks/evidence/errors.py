@@ -56,9 +56,9 @@ def scenes(bench: Bench) -> list[Image.Image]:
     examples = bench.need(OPENCV)
     names = SINGLE + [group[0] for group in MOVED + FIXED + FILMED]
     paths = [examples / "data" / name for name in names]
-    paths += sorted(examples.glob("text/scenetext0*.jpg"))
-    paths += sorted(examples.glob("text/scenetext_segmented_word0?.jpg"))
-    paths += sorted(bench.need(WALLPAPERS).glob("*_by_*.jpg"))
+    paths += bench.need_all(f"{OPENCV}/text/scenetext0*.jpg")
+    paths += bench.need_all(f"{OPENCV}/text/scenetext_segmented_word0?.jpg")
+    paths += bench.need_all(f"{WALLPAPERS}/*_by_*.jpg")
     return [opened(path) for path in paths if path.name != DRAWN]
 
 
@@ -124,3 +124,7 @@ def unrelated(bench: Bench) -> None:
     copied = [is_copy(each, hashes[:place]) for place, each in enumerate(hashes)]
     rows = [("Seen before", share(copied)), ("Dark or blank", share([not x.hash for x in seen]))]
     bench.table("Unrelated photos", ["Flag", "Photos"], rows)
+    # Without this, a check that flagged every photo would miss no copy, and pass.
+    flagged = copied + [True] * (len(seen) - len(hashes))
+    claim = "Under 0.1% of unrelated photos are flagged"
+    bench.target(claim, share(flagged), bool(np.mean(flagged) < 0.001))

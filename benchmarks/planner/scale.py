@@ -74,7 +74,9 @@ def scale(bench: Bench) -> None:
         "Large pools", ["Case", "Seconds", "Steps", "Welfare", "Peak MB", "Over idle, MB"], rows
     )
     small, first, _, five, ten, threaded = runs
-    bench.target("a first plan in 2 s", f"{first['seconds']:.2f} s", first["seconds"] <= 2)
+    share = first["welfare"] / ten["welfare"]
+    measured = f"{first['seconds']:.2f} s, with {share:.0%} of the welfare at 10 s"
+    bench.target("a first plan in 2 s", measured, first["seconds"] <= 2 and share > 0.5)
     gain = ten["welfare"] / five["welfare"] - 1
     bench.target("still improving at 10 s", f"{gain:+.2%} over 5 s", gain > 0)
     bench.target("under 1 GB", f"{ten['peak']:.0f} MB", ten["peak"] < 1000)
@@ -93,7 +95,7 @@ def deadline(bench: Bench) -> None:
         first = run_solver(solve_with_planner, day, 0, bench.seed, 3).seconds
         for limit in (0.01, 0.1, 1):
             worst = max(
-                run_solver(solve_with_planner, day, limit, seed).seconds for seed in range(3)
+                run_solver(solve_with_planner, day, limit, bench.seed + n).seconds for n in range(3)
             )
             late += worst > 1.1 * max(limit, first) + 0.02
             rows.append([name, *(f"{1000 * seconds:.1f}" for seconds in (limit, first, worst))])

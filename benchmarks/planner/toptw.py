@@ -42,7 +42,7 @@ def read_instance(path: Path, routes: int) -> Scenario:
 
 def toptw(bench: Bench) -> None:
     folder = bench.need("data/toptw")
-    cases = list(csv.DictReader((folder / "best_known.csv").read_text().splitlines()))
+    cases = list(csv.DictReader(bench.need("data/toptw/best_known.csv").read_text().splitlines()))
     gaps = defaultdict(list)
     for case in bench.progress(cases, "Orienteering"):
         day = read_instance(folder / "instances" / f"{case['instance']}.txt", int(case["m"]))

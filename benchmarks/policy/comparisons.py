@@ -26,7 +26,10 @@ def mean_welfare(day: Scenario, policy: Policy, seed: int) -> float:
 
 
 def against_pyvrp(bench: Bench) -> None:
-    days = fixed_days(bench) or generated_days(bench, SIZES)
+    days = fixed_days(bench)
+    if sum(map(workers_are_scarce, days.values())) < 2:
+        bench.go_without("two scenarios in which workers are scarce")
+        days |= generated_days(bench, SIZES)
     planner, rule, ppo = map(load_policy, ("planner", "rule", "ppo"))
     rows, ratios, costs = [], [], []
     for name, day in bench.progress(list(days.items()), "Rolling PyVRP"):

@@ -16,7 +16,7 @@ from assignment.training.fieldwork import field_campaign
 from assignment.training.tuned import starting_weights
 from assignment.weeks import unbooked
 from benchmarks.days import FIRST_SEED, fixed_days, real_city_days, workers_are_scarce
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, MissingDataError
 from benchmarks.policy.baselines import RollingPyVRP, play
 from benchmarks.streets.days import given_days
 from benchmarks.streets.sites import real_maps
@@ -70,6 +70,9 @@ def ratio(groups: list[Welfare], ours: str, theirs: str) -> Interval:
 
 
 def report(bench: Bench, cases: dict[str, list[Case]]) -> list[Welfare]:
+    for title, own in cases.items():
+        if len(own) < 2:
+            raise MissingDataError(f"two or more campaigns for the row {title!r}")
     groups = {title: welfare_of(bench, title, own) for title, own in cases.items()}
     bench.table(
         "Welfare at standard privacy, with 95% intervals over campaigns",
@@ -116,6 +119,7 @@ def weeks(bench: Bench) -> None:
 
 def against_pyvrp_on_streets(bench: Bench) -> None:
     welfare, ours = {}, [load_policy(name) for name in ("planner", "rule", "ppo")]
+    bench.need_all("streets/days/*/workers.csv")
     for name, _, day in bench.progress(list(given_days(bench, "days/*/workers.csv")), "PyVRP"):
         welfare[name] = [mean_welfare(bench, day, p, 1) for p in (RollingPyVRP(), *ours)]
     rows = [[name, *(f"{value:,.0f}" for value in row)] for name, row in welfare.items()]

@@ -59,6 +59,10 @@ def run(bench: Bench) -> None:
             median = float(np.median(errors[case][DATABASE][rows]))
             claim = f"the database leaves {LEAST_MEDIAN_M} m ({case}: {group})"
             bench.target(claim, f"{median:.0f} m", median >= LEAST_MEDIAN_M)
+    # An operator who could find no home would meet all of those.
+    median = float(np.median(errors["draws a new point every day"][POINTS]))
+    claim = "the same operator does find homes from a new point every day"
+    bench.target(claim, f"{median:.0f} m", median < LEAST_MEDIAN_M / 2)
     plot(bench, errors, groups)
 
 

@@ -19,8 +19,7 @@ from assignment.simulator import simulate
 from assignment.street_days import city_at, venues_of
 from assignment.weeks import unbooked, week_in
 from benchmarks.harness import Bench
-from benchmarks.streets.days import StreetDay, generated_map, on_map
-from crowdveil.pointfiles.scenario import read_scenario
+from benchmarks.streets.days import StreetDay, generated_map, given_days, on_map
 from privacy.posterior import GRACE_SECONDS
 from streets import read_map
 
@@ -92,6 +91,9 @@ def check(bench: Bench, label: str, weeks: list[Outcome]) -> None:
         ("walkers who check in keep", LEAST_KEPT_ON_THE_SPOT, [w.kept(CHECKS_IN) for w in walkers]),
         ("of hindsight, bookings get", LEAST_OF_HINDSIGHT, [w.of_hindsight(BOOKS) for w in weeks]),
     ):
+        if not shares:
+            bench.go_without(f"a week of walkers among {label}")
+            continue
         mean = float(np.mean(shares))
         bench.target(f"{claim} {least:.0%} ({label})", f"{mean:.1%}", mean >= least)
     hours = max(week.most_hours for week in weeks)
@@ -102,11 +104,8 @@ def check(bench: Bench, label: str, weeks: list[Outcome]) -> None:
 
 def street_weeks(bench: Bench) -> Iterator[StreetDay]:
     """Yields the data folder's weeks, which are named after their maps, and then drawn ones."""
-    root = bench.data / "streets"
-    for path in sorted(root.glob("weeks/*/workers_booked.csv")):
-        week = read_scenario(path.with_name("tasks.csv"), path, modes=True)
-        map_file = root / "maps" / f"{path.parent.name.partition('-')[0]}.osm.pbf"
-        yield on_map(path.parent.name, map_file, week)
+    for week in given_days(bench, "weeks/*/workers_booked.csv"):
+        yield week._replace(name=week.name.removeprefix("weeks/"))
     for number in range(DRAWN_WEEKS):
         rng = np.random.default_rng([bench.seed, number])
         with TemporaryDirectory() as folder:

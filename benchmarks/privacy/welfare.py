@@ -20,7 +20,7 @@ LEAST_KEPT = {"standard": 0.98, "strong": 0.95}
 
 
 def run(bench: Bench) -> None:
-    folders = sorted(path.parent for path in bench.need("scenarios").glob("*/tasks.csv"))
+    folders = [path.parent for path in bench.need_all("scenarios/*/tasks.csv")]
     scenarios = [read_scenario(folder / "tasks.csv", folder / "workers.csv") for folder in folders]
     policy = load_policy("ppo")
     shape = (len(scenarios), len(SETTINGS), RUNS)

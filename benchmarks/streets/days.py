@@ -52,15 +52,15 @@ def street_days(bench: Bench) -> Iterator[StreetDay]:
     """Yields a day drawn on each map, and then the data folder's, which are named after theirs."""
     with TemporaryDirectory() as folder:
         yield drawn_on("generated, drawn", generated_map(folder, bench.seed), bench.seed, 400, 12)
-    for path in sorted(bench.data.glob("streets/maps/*.osm.pbf")):
+    for path in bench.find("streets/maps/*.osm.pbf"):
         yield drawn_on(f"{path.name.partition('.')[0]}, drawn", path, bench.seed, 400, 12)
-    yield from given_days(bench, "*/*/workers.csv")
+    yield from given_days(bench, "days/*/workers.csv")
+    yield from given_days(bench, "weeks/*/workers.csv")
 
 
 def given_days(bench: Bench, workers: str) -> Iterator[StreetDay]:
     """Yields the data folder's days or weeks whose files of workers match the pattern."""
-    root = bench.data / "streets"
-    for path in sorted(root.glob(workers)):
+    for path in bench.find(f"streets/{workers}"):
         day = read_scenario(path.with_name("tasks.csv"), path, modes=True)
-        map_file = root / "maps" / f"{path.parent.name.partition('-')[0]}.osm.pbf"
-        yield on_map(str(path.parent.relative_to(root)), map_file, day)
+        map_file = bench.need(f"streets/maps/{path.parent.name.partition('-')[0]}.osm.pbf")
+        yield on_map(str(path.parent.relative_to(path.parents[2])), map_file, day)

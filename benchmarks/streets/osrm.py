@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import numpy as np
 
+from benchmarks.harness import MissingDataError
 from benchmarks.services import Service, free_port
 from streets.arrays import Floats
 
@@ -26,10 +27,7 @@ def installation() -> tuple[Path, Path]:
         for profiles in "share/profiles", "share/osrm/profiles":
             if (programs.parent / profiles).is_dir():
                 return programs, programs.parent / profiles
-    raise ValueError(
-        "OSRM and its profiles were not found. Put osrm-extract on the PATH, or name its folder "
-        "in OSRM_BIN. See docs/streets.md."
-    )
+    raise MissingDataError("OSRM and its profiles, on the PATH or in OSRM_BIN (docs/streets.md)")
 
 
 def run(*command: object) -> float:

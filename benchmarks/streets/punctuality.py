@@ -116,7 +116,7 @@ def punctuality(bench: Bench) -> None:
     bench.table(f"Stops over {LATE_SECONDS} s late, and stops that fail", ["Day", *kinds], rows)
     totals = np.sum(counts, axis=0)
     for kind, (stops, late, failed) in zip(kinds[1:], totals[1:], strict=True):
-        met = late <= 0.03 * stops and failed <= 0.005 * stops
+        met = stops > 0 and late <= 0.03 * stops and failed <= 0.005 * stops
         bench.target(f"{kind}: at most 3% late and 0.5% failed", shares(stops, late, failed), met)
 
 

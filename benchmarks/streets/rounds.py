@@ -18,7 +18,8 @@ TASKS, WORKERS, REPEATS = 2000, 1000, 5
 
 def round_seconds(pools: Pools) -> float:
     policy, began = load_policy("ppo"), process_time()
-    decide(replace(pools), policy, seed=0, lead=ROUND_SECONDS, explain=True)
+    if not len(decide(replace(pools), policy, seed=0, lead=ROUND_SECONDS, explain=True).offers):
+        raise RuntimeError("the round made no offer")
     return process_time() - began
 
 

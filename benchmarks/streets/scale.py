@@ -135,7 +135,8 @@ def scale(bench: Bench) -> None:
         f"The round has {WORKERS:,} workers, {NEWCOMERS} of them new, and makes {played.offers:,} "
         f"offers. Of the legs planned between sites, {played.bounded:.2%} go through a hub."
     )
-    bench.target("A round takes 10 s", f"{played.round_s:.1f} s", played.round_s <= 10)
+    met = played.round_s <= 10 and played.offers > 0
+    bench.target("A round makes its offers in 10 s", f"{played.round_s:.1f} s", met)
     bench.target("Rounds take under 2 GB", f"{round_gb:.2f} GB", round_gb < 2)
     bench.target("Preparing takes under 2 GB", f"{preparing_gb:.2f} GB", preparing_gb < 2)
     claim = "A new noisy point takes 50 ms there"

@@ -4,15 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Bench, MissingDataError
+from benchmarks.harness import Bench
 from streets import StreetMap
 from streets.arrays import Floats
 
 
 def real_maps(bench: Bench) -> dict[str, Path]:
-    paths = sorted(bench.need("streets/maps").glob("*.osm.pbf"))
-    if not paths:
-        raise MissingDataError(bench.data / "streets/maps/*.osm.pbf")
+    paths = bench.need_all("streets/maps/*.osm.pbf")
     return {path.name.removesuffix(".osm.pbf"): path for path in paths}
 
 

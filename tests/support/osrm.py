@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from benchmarks.harness import MissingDataError
 from benchmarks.streets import osrm
 
 LIMIT = 20  # rows of a square table, which is below what is asked for at first
@@ -14,7 +15,7 @@ def osrm_serving(map_file, mode):
     """Yields the server's address, or skips the test."""
     try:
         osrm.installation()
-    except ValueError as error:
-        pytest.skip(str(error))
+    except MissingDataError as absent:
+        pytest.skip(f"needs {absent}")
     with osrm.serving(map_file, mode, LIMIT) as (server, _):
         yield server.url

@@ -1,4 +1,4 @@
-"""`crowdveil bench`: runs `benchmarks/NAME` and fails if it misses a target."""
+"""`crowdveil bench`: runs `benchmarks/NAME` and fails if it misses a target or lacks data."""
 
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
@@ -11,13 +11,13 @@ def configure(parser: ArgumentParser) -> None:
     root = checkout_root()
     names = sorted(path.parent.name for path in root.glob("benchmarks/*/__init__.py"))
     parser.add_argument("name", choices=names)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=0, help="only its last six digits count")
     parser.add_argument(
         "--data",
         type=Path,
         default=root.parent / "shared",
         metavar="FOLDER",
-        help="holds scenarios/ and data/; the parts that need them are skipped without it",
+        help="holds scenarios/, streets/ and data/; a run that lacks any that it uses fails",
     )
     parser.add_argument(
         "--out", type=Path, default=root / "results", metavar="FOLDER", help="for plots and tables"
