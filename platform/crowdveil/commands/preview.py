@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from crowdveil.pointfiles import tasks
 from crowdveil.pointfiles.dates import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.errors import AmbiguityError, FileError
-from crowdveil.pointfiles.formats import ENCODINGS, FORMATS, read_bytes, read_table
+from crowdveil.pointfiles.formats import FORMATS, read_bytes, read_table
+from crowdveil.pointfiles.formats.encodings import ENCODINGS
 from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 from crowdveil.pointfiles.records import Records, Suggestion, naming
 from crowdveil.pointfiles.writing import as_text, iso_times, plain_numbers, print_columns

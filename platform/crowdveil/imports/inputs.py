@@ -19,7 +19,7 @@ from crowdveil.imports.terms import WEEKDAYS, TaskDefaults, Window
 from crowdveil.pointfiles import tasks
 from crowdveil.pointfiles.dates import DAY_FIRST, MONTH_FIRST
 from crowdveil.pointfiles.fields import LAT, LON, Field
-from crowdveil.pointfiles.formats import ENCODINGS
+from crowdveil.pointfiles.formats.encodings import ENCODINGS
 from crowdveil.pointfiles.position_columns import LAT_FIRST, LON_FIRST
 
 MAX_DAYS = 732

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +12,6 @@ from django.core.files.base import ContentFile
 from django.db import IntegrityError
 from django.db.models import F
 
-from crowdveil.campaigns.counters import affords
 from crowdveil.campaigns.locks import locked, shared
 from crowdveil.campaigns.models import (
     Campaign,
@@ -23,23 +22,18 @@ from crowdveil.campaigns.models import (
     Reading,
     Worker,
 )
-from crowdveil.campaigns.offers.offering import LATENESS
 from crowdveil.campaigns.offers.outdated import earns_all_the_same, is_outdated
-from crowdveil.campaigns.offers.plausibility import CLOCK_SKEW
 from crowdveil.campaigns.offers.probation import (
     WITHDRAWABLE,
-    admits_another,
     outing_full,
 )
 from crowdveil.campaigns.offers.responding import own_offer, require_open_form
-from crowdveil.campaigns.offers.self_starting import could_be_at, offer_for_reading, record_offer
+from crowdveil.campaigns.offers.self_starting import offer_for_reading, record_offer
 from crowdveil.campaigns.offers.states import (
-    OFFLINE,
     Cause,
     OfferState,
     deliver,
     give_back,
-    given_back,
     release_kept,
     undertaken,
 )
@@ -49,6 +43,12 @@ from crowdveil.campaigns.readings.answers import Circumstances, checked_answers
 from crowdveil.campaigns.readings.evidence.checks import Evidence, raise_flags
 from crowdveil.campaigns.readings.evidence.photo_hashes import appearance_of
 from crowdveil.campaigns.readings.evidence.seen_photos import hash_columns
+from crowdveil.campaigns.readings.lateness import (
+    fit_among_others,
+    gets_slot,
+    is_promised,
+    regains_slot,
+)
 from crowdveil.campaigns.readings.photos import reencode
 from crowdveil.campaigns.readings.review import approve_readings
 from crowdveil.core.db.sql import Select
@@ -273,12 +273,12 @@ def _store(
     reading.taken_at = _taken_at(offer, taken_at, now)
     reading.outdated = is_outdated(offer, reading.taken_at)
     if offer.self_started and offer.ended_at:
-        _fit_among_others(offer, reading.taken_at)
+        fit_among_others(offer, reading.taken_at)
     _require_wanted(offer, now)
     if offer.pk is None:
         record_offer(campaign, offer, outdated=reading.outdated)
     reading.task, reading.received_at, reading.unasked = task, now, not undertaken(offer)
-    promised = _is_promised(offer, reading)
+    promised = is_promised(offer, reading)
     if offer.kept_until:
         release_kept(campaign, Offer.objects.filter(pk=offer.pk))
     if reading.outdated:
@@ -289,7 +289,7 @@ def _store(
     reading.late = offer.ended_at is not None or (now > offer.expires_at and not offer.booking_id)
     reading.worker_class = offer.check_in.mode if offer.check_in else ""
     if reading.outdated or not (
-        _regains_slot(campaign, offer) if promised else _gets_slot(campaign, offer, reading)
+        regains_slot(campaign, offer) if promised else gets_slot(campaign, offer, reading)
     ):
         reading.state = Reading.State.SURPLUS
     reading.reserved = bool(reading.reward) and (promised or reading.state != Reading.State.SURPLUS)
@@ -317,59 +317,3 @@ def _judge(campaign: Campaign, reading: Reading, evidence: Evidence) -> None:
     if due and not doubtful and not reading.task.readings.filter(sent_back=True).exists():
         approve_readings(campaign=campaign, readings=Reading.objects.filter(pk=reading.pk))
         reading.refresh_from_db()
-
-
-def _fit_among_others(offer: Offer, when: datetime) -> None:
-    """No round timed a start at a site, so its late reading must fit among the worker's others.
-
-    One that fits only by the skew counts from the time that does fit, so that the next cannot too.
-    """
-    mode = offer.check_in.mode if offer.check_in else "car"
-    if (possible := could_be_at(offer.worker, offer.task, mode, when)) > when + CLOCK_SKEW:
-        offer.accepted_at = None
-    elif offer.pk is None:
-        offer.opens_at = possible
-
-
-def _is_promised(offer: Offer, reading: Reading) -> bool:
-    """Tells whether it is a booked stop that was done in good time, and only sent late."""
-    return bool(
-        offer.kept_until
-        and offer.check_in
-        and reading.received_at <= offer.kept_until
-        and reading.taken_at <= min(_last_chance(offer), offer.check_in.ends_at + OFFLINE)
-    )
-
-
-def _regains_slot(campaign: Campaign, offer: Offer) -> bool:
-    """Takes a promised reading's slot back, if need be from an offer that is not yet answered."""
-    task = offer.task
-    if task.cancelled or task.free_slots:
-        return not task.cancelled
-    if (last := task.offers.filter(state=OfferState.OFFERED).order_by("pk").last()) is None:
-        return False
-    give_back(campaign, task.offers.filter(pk=last.pk), OfferState.CANCELLED, Cause.TASK_CHANGED)
-    return True
-
-
-def _last_chance(offer: Offer) -> datetime:
-    return offer.task.closes_at + timedelta(seconds=offer.task.duration_s) + LATENESS
-
-
-def _gets_slot(campaign: Campaign, offer: Offer, reading: Reading) -> bool:
-    """Decides whether a reading fills a slot, or is surplus.
-
-    An accepted offer has its slot and reward. One that has ended takes them if they are free. A
-    reading may arrive at any time, but one taken the next morning does not do a night's task.
-    """
-    if reading.unasked or offer.cause == Cause.IMPOSSIBLE:
-        return False
-    task, closed = offer.task, campaign.state == Campaign.State.CLOSED
-    return offer.ended_at is None or (
-        not task.cancelled
-        and not (closed and given_back(offer))
-        and task.free_slots > 0
-        and reading.taken_at <= _last_chance(offer)
-        and affords(campaign, reading.reward)
-        and admits_another(campaign, offer, reading.reward)
-    )

@@ -12,7 +12,7 @@ from crowdveil.core.problems import Problem
 from crowdveil.imports.sources import Source
 from crowdveil.imports.terms import WEEKDAYS, TaskDefaults
 from crowdveil.pointfiles import tasks
-from crowdveil.pointfiles.formats import ENCODINGS
+from crowdveil.pointfiles.formats.encodings import ENCODINGS
 from crowdveil.pointfiles.records import NO_COLUMN, Records
 
 WINDOW_ROWS = 6

@@ -17,6 +17,7 @@ from crowdveil.pointfiles.errors import AmbiguityError, FileError
 from crowdveil.pointfiles.fields import Field, recognised
 from crowdveil.pointfiles.formats import binary
 from crowdveil.pointfiles.formats.delimited import read_delimited
+from crowdveil.pointfiles.formats.encodings import encoding_of, noting
 from crowdveil.pointfiles.formats.geojson import read_json
 from crowdveil.pointfiles.formats.lists import choose
 from crowdveil.pointfiles.formats.markup import read_markup
@@ -27,28 +28,10 @@ FORMATS = "CSV, TSV, xlsx, xls, ods, GeoJSON, KML, GPX, GeoPackage or a zipped S
 GZIP, ZIP, XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SHP, SQLITE = b"\0\0\x27\x0a", b"SQLite format 3\0"
 GIS_JSON = re.compile(r'"type"\s*:\s*"Topology"|"geometryType"\s*:\s*"esri')
-DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["']((?!utf)[\w-]{1,30})""", re.IGNORECASE)
 SUFFIXES = (".kml", ".csv", ".tsv", ".geojson", ".json", ".gpx", ".gpkg", ".shp")
 # These are taken only where there are none of those, beside which they are the documentation.
 SPARE_SUFFIXES = (".xlsx", ".xls", ".ods", ".txt")
 DAMAGED_ARCHIVE = (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
-# What spreadsheets save text in.
-ENCODINGS = {
-    "utf-8": "UTF-8",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "simplified Chinese",
-    "big5hkscs": "traditional Chinese",
-}
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -117,33 +100,6 @@ def read_archive(members: dict[str, bytes], fields: Sequence[Field], answers: An
     # A field's width may have cut its last letter in two.
     table.names, *table.columns = ([x.decode(encoding, "replace") for x in c] for c in columns)
     return noting(encoding, table)
-
-
-def noting(encoding: str, table: Table) -> Table:
-    if not encoding.lower().startswith(("utf", "ascii")):
-        table.encoding = encoding = codecs.lookup(encoding).name
-        label = ENCODINGS.get(encoding, encoding)
-        table.notes.append(f"Read the text in the {label} encoding. Check accented names.")
-    return table
-
-
-def encoding_of(data: bytes, answers: Answers, declared: bytes = b"") -> str:
-    """Returns the encoding that was chosen, or else the one declared, or else the likeliest."""
-    if answer := answers.get("encoding"):
-        return answer
-    allowed = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-    allowed.remove("cp1257")  # Western text with degree signs is often taken for it
-    guesses = detect_all(
-        data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False
-    )
-    # A few accented letters fit many encodings nearly as well, and the Western is the commonest.
-    found = max(guesses, key=lambda x: x["confidence"] * (1.5 if x["encoding"] == "cp1252" else 1))
-    if not (found["encoding"] or "").startswith(("utf", "ascii")):  # editors ignore declarations
-        with suppress(LookupError, ValueError):
-            name = (xml[1] if (xml := DECLARED.match(data)) else declared[:30]).decode().strip()
-            b"?".decode(name, "replace")
-            return name
-    return found["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str) -> str:
