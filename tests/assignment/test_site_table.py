@@ -7,6 +7,7 @@ import pytest
 
 from assignment.effort import Effort
 from assignment.offers import decide
+from assignment.planner import legs
 from assignment.planner.pairs import plan_from_pairs
 from assignment.planner.solve import plan
 from assignment.policies import load_policy
@@ -44,6 +45,18 @@ def test_near_trips_are_exact_and_far_ones_are_never_understated(town, monkeypat
     assert (rows >= dense - 1e-4).all()
     assert ((rows == NO_WAY_KM) == (dense == NO_WAY_KM)).all()
     assert 1 < np.median(rows[:, ~near] / dense[:, ~near]) < 1.3
+
+
+def test_a_row_holds_the_legs_that_the_planner_counts(town, monkeypatch):
+    """The way through a hub is stated for arrays and again for kernels, which allocate nothing."""
+    as_if_large(monkeypatch)
+    monkeypatch.setattr(legs, "as_leg", legs.as_leg.py_func)
+    pools = moved_to(town, awkward_pools(0, 80, 6), 0)
+    table, every_site = pools.streets.site_table, pools.streets.every_site
+    assert not table.zones.dense
+    for layer, origin in np.ndindex(table.between.shape[:2]):
+        row = [legs.site_to_site.py_func(pools.table, layer, origin, at)[:2] for at in every_site]
+        assert (table.row(layer, origin) == np.minimum(row, NO_WAY_KM)).all()
 
 
 @pytest.mark.parametrize("noise_m", [0.0, 100.0])

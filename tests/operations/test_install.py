@@ -166,3 +166,17 @@ def test_the_pins_support_the_stated_pythons_and_no_others():
     assert (
         re.search(r"FROM python:([\d.]+)", (ROOT / "deploy/Dockerfile").read_text())[1] in VERSIONS
     )
+
+
+def test_the_image_gets_its_packages_from_the_same_installer():
+    dockerfile, compose, admitted = (
+        (ROOT / "deploy" / name).read_text()
+        for name in ("Dockerfile", "compose.yaml", "Dockerfile.dockerignore")
+    )
+    before, after = dockerfile.split("python deploy/install.py requirements.txt")
+    assert "pip install" not in before
+    assert all("--no-deps" in line for line in after.splitlines() if "pip install" in line)
+    assert {"!deploy/install.py", "!requirements.txt"} <= set(admitted.split())
+    passed = re.search(r"args: \[(.*)\]", compose)[1].split(", ")
+    assert "PIP_INDEX_URL" in passed
+    assert re.findall(r"^ARG (\w+)$", before, re.MULTILINE) == passed
