@@ -43,6 +43,6 @@ def city_of(checkins: CheckIns) -> City:
 
 
 def day_from_checkins(
-    checkins: CheckIns, seed: int, tasks: int = 300, workers: int = 15, shape: DayShape = DayShape()
+    checkins: CheckIns, seed: int, tasks: int = 300, workers: int = 15
 ) -> Scenario:
-    return day_in(city_of(checkins), np.random.default_rng(seed), tasks, workers, shape)
+    return day_in(city_of(checkins), np.random.default_rng(seed), tasks, workers, DayShape())

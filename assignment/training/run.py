@@ -87,8 +87,8 @@ def save_curves(rows: list[Row], folder: Path) -> None:
     figure.savefig(folder / "curves.png", dpi=90)
 
 
-def plot_curve(axes: Axes, rows: list[Row], name: str, label: str | None = None) -> None:
+def plot_curve(axes: Axes, rows: list[Row], name: str) -> None:
     """Plots each iteration faintly, and their running mean on top."""
     days, values = ([row[column] for row in rows] for column in ("days", name))
-    [line] = axes.plot(days, uniform_filter1d(values, 1 + len(rows) // 6), label=label)
+    [line] = axes.plot(days, uniform_filter1d(values, 1 + len(rows) // 6))
     axes.plot(days, values, color=line.get_color(), alpha=0.2, linewidth=0.7)

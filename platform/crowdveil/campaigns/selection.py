@@ -16,8 +16,7 @@ from crowdveil.campaigns.models import Campaign, Reading, Site, Task
 from crowdveil.campaigns.offers.states import ABANDONED
 from crowdveil.campaigns.readings.evidence.flags import Kind, flagged
 from crowdveil.core.db.text import containing
-from crowdveil.core.http.problem_documents import field_errors
-from crowdveil.core.problems import Code, Problem
+from crowdveil.core.http.problem_documents import require_valid
 
 
 class IdFilter(filters.NumberFilter):
@@ -60,8 +59,7 @@ class Selection(filters.FilterSet):
 
         A filter that cannot be read is refused. To skip it would widen a bulk change.
         """
-        if not self.is_valid():
-            raise Problem(Code.INVALID, errors=field_errors(self.errors))
+        require_valid(self)
         return self.qs
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from assignment.cities import City, DayShape, day_in
+from assignment.pools import DAY
 from assignment.scenario import Scenario
 
-DAY = 86_400
 CENTRE, WIDTH_KM = (48.86, 2.35), 6
 
 

@@ -12,7 +12,7 @@ from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.models.base import MAX_AMOUNT
 from crowdveil.campaigns.models.campaign import FIRST_DAY, LAST_DAY
 from crowdveil.core.http.parsers import storable
-from crowdveil.core.http.problem_documents import field_errors
+from crowdveil.core.http.problem_documents import require_valid
 from crowdveil.core.http.serializers import Strict
 from crowdveil.core.problems import Code, Problem
 from crowdveil.imports.terms import WEEKDAYS, TaskDefaults, Window
@@ -180,6 +180,5 @@ class AnswersSerializer(Strict):
 
 def checked(kind: type[serializers.Serializer], data: Any) -> dict[str, Any]:
     serializer = kind(data=data)
-    if not serializer.is_valid():
-        raise Problem(Code.INVALID, errors=field_errors(serializer.errors))
+    require_valid(serializer)
     return dict(serializer.validated_data)

@@ -11,7 +11,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from crowdveil.campaigns.models import Campaign, Lease, Reading, Round
+from crowdveil.campaigns.models import Campaign, Lease, Round
+from crowdveil.campaigns.progress import unreviewed
 
 REQUESTS = Histogram(
     "crowdveil_request_seconds",
@@ -78,5 +79,5 @@ def _figures(lease: Lease) -> dict[str, float]:
         "round_seconds": (last.read_ms + last.decide_ms + last.commit_ms) / 1000,
         "workers_listening": campaign.workers.listening(campaign.now()).count(),
         "offers_open": campaign.offers.filter(ended_at=None).count(),
-        "readings_unreviewed": campaign.readings.filter(state=Reading.State.SUBMITTED).count(),
+        "readings_unreviewed": unreviewed(campaign),
     }

@@ -114,7 +114,7 @@ def find_window(records: Records, start: Field = OPENS, end: Field = CLOSES) -> 
         used |= zip([DATE.name], headed(f"(?:{DAY_WORDS})+", DATE, True, lately), strict=False)
 
 
-def suggest_times(records: Records, start: Field = OPENS, end: Field = CLOSES) -> list[int]:
+def suggest_times(records: Records) -> list[int]:
     """Notes each unused column that looks like dates or times, and returns the sure ones."""
     table, used, found, doubtful = records.table, records.used, {}, set()
     for column in records.unused:
@@ -131,7 +131,7 @@ def suggest_times(records: Records, start: Field = OPENS, end: Field = CLOSES) -
     for column, times in found.items():
         peers = [at for at in found if (at in doubtful) == (column in doubtful)]
         alike_ones = [at for at in peers if (x := found[at]) and times and x.dated == times.dated]
-        free = [field.name for field in (start, end) if field.name not in used]
+        free = [field.name for field in (OPENS, CLOSES) if field.name not in used]
         if len(free) == 2 and holds_ranges(records, column):
             answers = dict.fromkeys(free, column)
         elif len(alike_ones) == 2 == len(free):

@@ -10,18 +10,17 @@ import numpy as np
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from assignment.pools import Floats, Ints
+from assignment.pools import DAY, HOUR, Floats, Ints
 from crowdveil.campaigns.attributes import having
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.models.readings import COUNTED
 from crowdveil.core.db.numbers import WholeSeconds
-from crowdveil.core.http.problem_documents import field_errors
+from crowdveil.core.http.problem_documents import require_valid
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.types import SOUND_MARKS
 from crowdveil.results.measures import Measure, measures_of
 from crowdveil.results.statistics import LABELS, Groups, summarise
 
-HOUR, DAY = 3600, 86_400
 SITE_COLUMNS = {"site": "pk", "site_id": "key", "name": "name", "lat": "lat", "lon": "lon"}
 TASK_COLUMNS = {
     "task": "pk",
@@ -107,8 +106,7 @@ def find(campaign: Campaign, given: Mapping[str, Any]) -> Findings:
     serializer = ResultsQuerySerializer(
         data={name: value for name, value in given.items() if value}
     )
-    if not serializer.is_valid():
-        raise Problem(Code.INVALID, errors=field_errors(serializer.errors))
+    require_valid(serializer)
     query, measures = serializer.validated_data, measures_of(campaign)
     wanted = query.get("measure", measures[0].name)
     if not (measure := next((one for one in measures if one.name == wanted), None)):

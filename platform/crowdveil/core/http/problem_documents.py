@@ -40,6 +40,12 @@ def field_errors(detail: Any) -> dict[str, str]:
     return dict(_flatten(detail, ()))
 
 
+def require_valid(form: Any) -> None:
+    """Refuses what a form, a serializer or a set of filters finds fault with."""
+    if not form.is_valid():
+        raise Problem(Code.INVALID, errors=field_errors(form.errors))
+
+
 def _flatten(detail: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     if isinstance(detail, dict):
         for key, inner in detail.items():

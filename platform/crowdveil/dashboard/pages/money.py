@@ -15,8 +15,7 @@ from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.money.ledger import owed, paid_out
 from crowdveil.campaigns.money.payouts import make_payout, payable
 from crowdveil.campaigns.progress import unreviewed
-from crowdveil.core.http.problem_documents import field_errors
-from crowdveil.core.problems import Code, Problem
+from crowdveil.core.http.problem_documents import require_valid
 from crowdveil.dashboard.access import campaign_page, paginate, signed_in
 from crowdveil.dashboard.forms import reporting
 from crowdveil.results.downloads import payout_response
@@ -32,8 +31,7 @@ def money(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     if request.method == "POST":
         with reporting(request):
             form = PayoutForm(request.POST)
-            if not form.is_valid():
-                raise Problem(Code.INVALID, errors=field_errors(form.errors))
+            require_valid(form)
             make_payout(campaign=campaign, user=signed_in(request), **form.cleaned_data)
             messages.success(request, "The payout is made. Download its file below.")
         return redirect(request.path)

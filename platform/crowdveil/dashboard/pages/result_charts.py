@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from django.utils.formats import date_format
 
-from assignment.pools import Floats
-from crowdveil.results.findings import HOUR, Findings
+from assignment.pools import HOUR, Floats
+from crowdveil.results.findings import Findings
 
 # Light to dark, so that the order survives colour blindness and a grey printer.
 COLOURS = ["#fcd34d", "#fba63b", "#ee7547", "#d1495b", "#a1307e", "#67209c", "#2a1470"]

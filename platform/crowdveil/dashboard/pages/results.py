@@ -11,7 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from crowdveil.accounts.roles import Role
 from crowdveil.campaigns.attributes import attributes_of
-from crowdveil.campaigns.models import Campaign, Photo, Reading
+from crowdveil.campaigns.models import Campaign, Photo
+from crowdveil.campaigns.progress import unreviewed
 from crowdveil.core.problems import Code, Problem
 from crowdveil.dashboard.access import campaign_page
 from crowdveil.dashboard.pages.result_charts import formatter, map_data, time_chart
@@ -50,7 +51,7 @@ def results(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         "found": found,
         "title": title,
         "any_readings": campaign.readings.exists(),
-        "unreviewed": campaign.readings.filter(state=Reading.State.SUBMITTED).count(),
+        "unreviewed": unreviewed(campaign),
         "any_photos": Photo.objects.filter(reading__campaign=campaign).exists(),
         "site_count": campaign.sites.count(),
         "statistics": LABELS,

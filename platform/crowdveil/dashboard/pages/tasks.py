@@ -18,8 +18,7 @@ from crowdveil.campaigns.progress import why_no_offer
 from crowdveil.campaigns.selection import select_tasks
 from crowdveil.campaigns.tasks.actions import ACTIONS, DONE, change_tasks
 from crowdveil.campaigns.tasks.changes import FINISHED
-from crowdveil.core.http.problem_documents import field_errors
-from crowdveil.core.problems import Code, Problem
+from crowdveil.core.http.problem_documents import require_valid
 from crowdveil.dashboard.access import campaign_page
 from crowdveil.dashboard.bulk import bulk_context, chosen_rows
 from crowdveil.dashboard.forms import chosen_ids, reporting
@@ -97,8 +96,7 @@ def _may_change(request: HttpRequest, campaign: Campaign) -> bool:
 
 def _change(request: HttpRequest, campaign: Campaign, chosen: QuerySet[Task]) -> None:
     form = ChangeForm(request.POST)
-    if not form.is_valid():
-        raise Problem(Code.INVALID, errors=field_errors(form.errors))
+    require_valid(form)
     count = change_tasks(campaign=campaign, tasks=chosen, **form.cleaned_data)
     done = DONE[form.cleaned_data["action"]]
     if count:

@@ -1,16 +1,12 @@
 """From a file's bytes to a table. The content decides the format, whatever the file is called."""
 
-import codecs
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
-
-from chardet import detect_all
 
 from crowdveil.pointfiles import limits
 from crowdveil.pointfiles.errors import AmbiguityError, FileError

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
+from assignment.pools import DAY
 from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import BatchedReading, Campaign, PublicBatch, PublicPage, Reading
 from crowdveil.core.db.bulk import values_among
 from crowdveil.core.db.columns import Epoch, read_columns
 from crowdveil.core.tokens import fingerprint
-from crowdveil.results.findings import DAY, local_clock
+from crowdveil.results.findings import local_clock
 from crowdveil.results.measures import Measure, measures_of
 from crowdveil.results.statistics import summarise
 

@@ -17,7 +17,7 @@ function stored() {
   }
 }
 
-export function chooseLanguage(code) {
+function chooseLanguage(code) {
   chosen = code;
   try {
     localStorage.setItem(CHOICE, code);

@@ -1,6 +1,6 @@
 // A form's fields and choices, arranged for looking things up.
 
-export const spelledOut = (choice) => (typeof choice === "string" ? { name: choice, label: choice } : choice);
+const spelledOut = (choice) => (typeof choice === "string" ? { name: choice, label: choice } : choice);
 
 /** Every field in the order of the form, each section or repeat before its own. */
 export const walk = (fields) => fields.flatMap((field) => [field, ...walk(field.fields ?? [])]);

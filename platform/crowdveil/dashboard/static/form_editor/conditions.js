@@ -32,7 +32,7 @@ const DATE_WORDS = { above: "is after", least: "is on or after", below: "is befo
 const COUNTING = ["many", "few", "long", "short"];
 const ORDERING = ["above", "least", "below", "most"];
 
-export const quoted = (text) => (text.includes("'") ? `"${text.replaceAll('"', "")}"` : `'${text}'`);
+const quoted = (text) => (text.includes("'") ? `"${text.replaceAll('"', "")}"` : `'${text}'`);
 const unquoted = (value) => (/^['"]/.test(value) ? value.slice(1, -1) : value);
 const needsValue = (test) => TESTS[test][1].includes("V");
 
@@ -56,7 +56,7 @@ function readClause(source) {
 }
 
 /** The clauses of an expression and the word between them, or undefined if it is not that simple. */
-export function readCondition(source = "") {
+function readCondition(source = "") {
   if (!source.trim()) return { joiner: "and", clauses: [] };
   for (const joiner of ["and", "or"]) {
     const pieces = source.split(new RegExp(String.raw`\s${joiner}\s(?=(?:[^'"]|'[^']*'|"[^"]*")*$)`));

@@ -16,7 +16,7 @@ export function placed(fields, parent, at = "") {
 }
 
 /** A name made from a label, which none of `taken` has. */
-export function nameFrom(label, taken, fallback) {
+function nameFrom(label, taken, fallback) {
   const words = (label ?? "").normalize("NFKD").replace(/[\p{M}'’]/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
   const stem = words.join("_").slice(0, 30).replace(/_$/, "") || fallback;
   let name = stem;
