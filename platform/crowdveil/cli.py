@@ -10,9 +10,11 @@ import sys
 from difflib import get_close_matches
 from importlib import import_module
 
+from crowdveil import __version__
+
 COMMANDS = {
     "demo": "Play a day of the whole system with simulated phones",
-    "serve": "Run the web server, the Celery worker and the schedule",
+    "serve": "Run the web server, the Celery workers and the schedule",
     "api-key": "Make a key for the publisher API, and print it",
     "reset-second-factor": "Let a publisher sign in with their password alone",
     "backup": "Write the database and the photos to one file",
@@ -40,6 +42,9 @@ def main() -> int:
     if name in ("-h", "--help"):
         print(overview())
         return 0
+    if name in ("version", "--version"):
+        print(f"crowdveil {__version__}")
+        return 0
     try:
         return run_own(name, arguments) if name in COMMANDS else run_django(name)
     except BrokenPipeError:
@@ -57,7 +62,8 @@ def main() -> int:
 
 
 def overview() -> str:
-    lines = [f"  {name:<13}{summary}" for name, summary in COMMANDS.items()]
+    width = max(map(len, COMMANDS))
+    lines = [f"  {name:<{width}}  {summary}" for name, summary in COMMANDS.items()]
     return "\n".join(
         [
             "usage: crowdveil COMMAND [--help]\n",
@@ -81,7 +87,7 @@ def run_django(name: str) -> int:
     from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
-    if name not in (*get_commands(), "help", "version", "--version"):
+    if name not in (*get_commands(), "help"):
         # Django would suggest only its own, such as `runserver` for `serv`.
         near = get_close_matches(name, [*COMMANDS, *get_commands()], n=1)
         advice = f"Did you mean {near[0]}?" if near else "--help lists them."

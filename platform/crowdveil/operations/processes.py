@@ -13,6 +13,8 @@ from typing import Any, Self
 SECONDS_TO_STOP = 15
 PR_SET_PDEATHSIG = 1
 CELERY = ["celery", "--app=crowdveil.celery", "--quiet"]
+# Every worker would print eight lines of this, and push the first password off the screen.
+NO_ROOT_WARNING = "-Wignore:You're running the worker with superuser privileges"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -58,10 +60,14 @@ class Processes:
         }
         if os.environ.get("EMAIL_URL"):
             commands["worker for mail"] = worker("mail", 1)
+        if os.geteuid() == 0:
+            print(
+                "This runs as root. A real server should have a user of its own.", file=sys.stderr
+            )
         _on_stop_signals(signal.default_int_handler)
         for name, command in commands.items():
             self.running[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", *command],
+                [sys.executable, "-P", NO_ROOT_WARNING, "-m", *command],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # only Celery's banners: logs go to standard error
                 pass_fds=[self.listener.fileno()] if name == "web server" else [],
