@@ -180,3 +180,9 @@ def test_the_image_gets_its_packages_from_the_same_installer():
     passed = re.search(r"args: \[(.*)\]", compose)[1].split(", ")
     assert "PIP_INDEX_URL" in passed
     assert re.findall(r"^ARG (\w+)$", before, re.MULTILINE) == passed
+
+
+def test_the_image_that_runs_never_sees_the_address_of_an_index():
+    *_, last_stage = (ROOT / "deploy/Dockerfile").read_text().split("\nFROM ")
+    assert "ARG " not in last_stage
+    assert "COPY --from=packages /usr/local /usr/local" in last_stage
