@@ -95,7 +95,7 @@ def test_work_for_the_old_place_or_time_is_kept_and_paid_but_fills_no_slot(
         True,
         5,
     )
-    assert (fresh(task).filled, fresh(again).state) == (0, "offered")
+    assert (fresh(task).filled, fresh(again).state) == (0, "cancelled")
     assert not Reading.objects.filter(COUNTED).exists()
     with refused(Code.ALREADY_SUBMITTED):
         submit(worker, offer_id=firm.pk)
@@ -114,6 +114,37 @@ def test_a_reading_begun_offline_from_an_old_list_is_kept_and_paid(campaign, cha
         start_at_site(worker=worker, task_id=task.pk, mode="walk", site_moves=listed["moves"])
     reading = submit(worker, task_id=task.pk, site_moves=listed["moves"])
     assert (reading.state, reading.outdated, reading.reserved) == ("surplus", True, True)
+
+
+@pytest.mark.parametrize("order", ["old first", "new first", "old from the list"])
+def test_work_for_the_old_place_and_the_new_never_gives_one_worker_two_slots(campaign, order):
+    task, worker = make_task(campaign, readings_wanted=2), make_worker(campaign)
+    old = {"offer_id": make_offer(task, worker, accepted=True).pk}
+    move(task)
+    new = {"offer_id": make_offer(fresh(task), worker, accepted="list" not in order).pk}
+    if "list" in order:
+        old = {"task_id": task.pk, "site_moves": 0}
+    first, second = (new, old) if order == "new first" else (old, new)
+
+    assert submit(worker, **first).outdated == (first is old)
+    with refused(Code.ALREADY_SUBMITTED):
+        submit(worker, **second)
+    review.approve_readings(campaign=campaign, readings=Reading.objects.all())
+    assert (fresh(task).filled, fresh(task).held, earnings(worker=worker).owed) == (1, 0, 5)
+
+
+def test_a_round_does_not_offer_a_task_whose_old_reading_came_while_it_ran(campaign, monkeypatch):
+    task, worker, decide = make_task(campaign), make_worker(campaign), rounds.decide
+    old = make_offer(task, worker, accepted=True)
+    move(task)
+
+    def decide_slowly(*arguments, **options):
+        submit(worker, offer_id=old.pk)
+        return decide(*arguments, **options)
+
+    monkeypatch.setattr(rounds, "decide", decide_slowly)
+    record = rounds.run_round(campaign.pk)
+    assert (record.offers, record.stale) == (0, 1)
 
 
 def test_a_reading_for_the_new_place_is_an_ordinary_one(campaign):

@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from django.db.models import Q
+
 from crowdveil.campaigns.counters import affords
 from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, Notice, Offer, Round, Task
@@ -100,7 +102,8 @@ def _is_as_planned(task: Any, stop: PlannedStop) -> bool:
 
 
 def _offered_before(task_ids: Iterable[int]) -> set[tuple[int, int]]:
-    standing = Offer.objects.filter(sent_back=False).exclude(state=OfferState.CANCELLED)
+    withdrawn = Q(state=OfferState.CANCELLED, reading=None)
+    standing = Offer.objects.filter(~withdrawn, sent_back=False)
     parts = among(standing, task_ids, "task")
     return {pair for part in parts for pair in part.values_list("worker", "task")}
 

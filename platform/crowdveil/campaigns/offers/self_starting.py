@@ -86,7 +86,7 @@ def start_task(campaign: Campaign, worker: Worker, task: Task, mode: str) -> Off
     give_back(campaign, mine.filter(self_started=True), OfferState.CANCELLED, Cause.SHIFT_CHANGED)
     unanswered = mine.filter(state=OfferState.OFFERED)
     give_back(campaign, unanswered, OfferState.CANCELLED, Cause.SHIFT_CHANGED)
-    _supersede(campaign, worker, task)
+    supersede(campaign, worker, task)
     task.refresh_from_db(fields=["free_slots"])
     offer = _offer(campaign, worker, task, mode, now)
     offer.starts_at = offer.opens_at = possible  # or the skew would be granted again at each start
@@ -123,12 +123,9 @@ def offer_for_reading(
     return offer
 
 
-def record_offer(campaign: Campaign, offer: Offer, *, outdated: bool) -> None:
-    """Saves one that `offer_for_reading` made. An outdated one leaves the worker's others alone."""
-    if outdated:
-        offer.state = OfferState.CANCELLED
-    else:
-        _supersede(campaign, offer.worker, offer.task)
+def record_offer(campaign: Campaign, offer: Offer) -> None:
+    """Saves one that `offer_for_reading` made."""
+    supersede(campaign, offer.worker, offer.task)
     offer.task.refresh_from_db(fields=["free_slots"])
     _save_check_in(offer)
     offer.save()
@@ -218,7 +215,7 @@ def _was_released(worker: Worker, task: Task) -> bool:
     return worker.offers.filter(task=task, cause=Cause.RELEASED).exists()
 
 
-def _supersede(campaign: Campaign, worker: Worker, task: Task) -> None:
+def supersede(campaign: Campaign, worker: Worker, task: Task) -> None:
     """Cancels the worker's earlier offers of the task, even one that they declined or let lapse."""
     earlier = worker.offers.filter(task=task, sent_back=False).exclude(state=OfferState.CANCELLED)
     give_back(campaign, earlier, OfferState.CANCELLED, Cause.STARTED_THERE)

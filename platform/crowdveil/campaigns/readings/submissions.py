@@ -28,7 +28,7 @@ from crowdveil.campaigns.offers.probation import (
     outing_full,
 )
 from crowdveil.campaigns.offers.responding import own_offer, require_open_form
-from crowdveil.campaigns.offers.self_starting import offer_for_reading, record_offer
+from crowdveil.campaigns.offers.self_starting import offer_for_reading, record_offer, supersede
 from crowdveil.campaigns.offers.states import (
     Cause,
     OfferState,
@@ -237,14 +237,16 @@ def _offer_for(
     """Finds the offer that a reading answers.
 
     If the offer was withdrawn and then made again, the reading answers the newer one, unless that
-    is for another place or time.
+    is for another place or time. Either way, a worker gives a task only one reading.
     """
     offer = own_offer(worker, offer_id)
     when = _taken_at(offer, taken_at, campaign.now())
-    if offer.state == OfferState.CANCELLED and not (offer.reading_id or is_outdated(offer, when)):
+    if offer.state == OfferState.CANCELLED and not offer.reading_id:
         same_task = worker.offers.filter(task=offer.task, sent_back=False)
         newer = same_task.exclude(reading=None).first()
-        if newer := newer or same_task.exclude(state=OfferState.CANCELLED).first():
+        if not (newer or is_outdated(offer, when)):
+            newer = same_task.exclude(state=OfferState.CANCELLED).first()
+        if newer:
             if undertaken(offer):  # a phone with no signal never heard of the newer one
                 newer.accepted_at = newer.accepted_at or offer.accepted_at
                 newer.opens_at = min(newer.opens_at, offer.opens_at)
@@ -276,7 +278,9 @@ def _store(
         fit_among_others(offer, reading.taken_at)
     _require_wanted(offer, now)
     if offer.pk is None:
-        record_offer(campaign, offer, outdated=reading.outdated)
+        record_offer(campaign, offer)
+    elif reading.outdated and offer.state == OfferState.CANCELLED:
+        supersede(campaign, offer.worker, task)  # or a newer offer could fill a second slot
     reading.task, reading.received_at, reading.unasked = task, now, not undertaken(offer)
     promised = is_promised(offer, reading)
     if offer.kept_until:
