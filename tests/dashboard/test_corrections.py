@@ -208,14 +208,37 @@ def test_an_announcement_is_posted_once_in_the_campaigns_languages(owner, campai
     assert not campaign.announcements.exists()
 
 
-def test_a_promised_reading_that_finds_no_slot_is_not_said_to_be_approved(reviewer, campaign):
+@pytest.fixture
+def outdated(campaign):
+    """A reading whose reward is promised, and whose slot has been filled."""
     task = make_task(campaign)
     offer = make_offer(task, accepted=True)
     correct_site(campaign=campaign, site_id=task.site_id, lat=LAT + 0.01)
     content = {"reading_id": uuid.uuid4(), "form_version": 1, "answers": {}, "photos": {}}
-    outdated, _ = submit_reading(worker=offer.worker, offer_id=offer.pk, **content)
+    reading, _ = submit_reading(worker=offer.worker, offer_id=offer.pk, **content)
     make_reading(fresh(task))
+    return reading
 
+
+def test_the_api_the_log_and_the_export_tell_paying_from_approving(owner, outdated):
+    approval = {"verdict": "approve", "where": {}}
+    assert owner.api("post", "readings/review", approval).json() == {"changed": 1, "only_paid": 1}
+    entry = owner.api("get", "audit-log").text
+    assert "Approved 1 reading (among " in entry
+    assert f"Paid for 1 surplus reading ({outdated.pk}) as promised." in entry
+
+    redo = {"verdict": "redo", "where": {"state": "approved"}, "note": "Again"}
+    for marks in (["false", "false", "true"], ["true", "false", "false"]):
+        export = b"".join(owner.api("get", "exports/readings.csv").streaming_content)
+        rows = csv.DictReader(export.decode("utf-8-sig").splitlines())
+        found = [
+            [row[name].lower() for name in ("sent_back", "outdated", "counted")] for row in rows
+        ]
+        assert found == [["false", "true", "false"], marks]
+        owner.api("post", "readings/review", redo)
+
+
+def test_a_promised_reading_that_finds_no_slot_is_not_said_to_be_approved(reviewer, outdated):
     page = reviewer.press("review", query="state=surplus", approve=outdated.pk).text
     assert "0 readings approved" in page
     assert "1 was paid for as promised, and left under Surplus" in page
@@ -223,7 +246,7 @@ def test_a_promised_reading_that_finds_no_slot_is_not_said_to_be_approved(review
 
     page = reviewer.press("review", query="state=surplus", redo=outdated.pk, note="Again").text
     assert "The task of 1 is done or cancelled, so nobody can redo it" in page
-    assert_books_balance(campaign)
+    assert_books_balance(outdated.campaign)
 
 
 def test_sending_back_in_a_closed_campaign_says_that_nobody_can_redo_it(reviewer, reading):

@@ -96,7 +96,7 @@ def test_an_offline_worker_is_paid_even_if_another_took_the_slot_and_the_budget(
     assert fresh(second.task).filled == 1
     assert_books_balance(campaign)
     if review_by == "publisher":
-        assert review.approve_readings(campaign=campaign, readings=Reading.objects.all()) == 3
+        assert review.approve_readings(campaign=campaign, readings=Reading.objects.all()) == 2
     elif review_by == "purge":
         advance(campaign, days=31)
         retention.purge(fresh(campaign))

@@ -16,7 +16,7 @@ from crowdveil.celery import app
 from crowdveil.results.webhooks import jobs, sending
 from tests.dashboard.people import faults
 from tests.dashboard.tabs import tab
-from tests.support.factories import advance, make_reading, make_task, make_worker
+from tests.support.factories import advance, jpeg, make_reading, make_task, make_worker
 from tests.support.stand_ins import stand_in
 
 
@@ -73,6 +73,16 @@ def test_each_event_arrives_signed_with_only_ids_and_states(owner, campaign, rec
     assert list(Delivery.objects.filter(reading_id=bad.pk).values_list("event")) == [
         ("reading.deleted",)
     ]
+
+
+def test_whoever_keeps_a_copy_hears_that_a_photo_is_deleted(owner, campaign, receiver):
+    add(owner, receiver, ["reading.photo_deleted"])
+    campaign.forms.update(fields=[{"key": "photo", "label": "Photo", "type": "photo"}])
+    reading = make_reading(make_task(campaign), answers={}, photos={"photo": jpeg()})
+    assert owner.api("delete", f"photos/{reading.photos.get().pk}.jpg").status_code == 204
+    sending.send_due()
+    (heard,) = (json.loads(call.body) for call in receiver.calls)
+    assert (heard["type"], heard["data"]["reading"]) == ("reading.photo_deleted", reading.pk)
 
 
 def test_only_wanted_events_that_commit_are_queued(owner, campaign, receiver):

@@ -105,7 +105,7 @@ def test_forms_that_nobody_answered_add_no_columns(api, campaign, task):
     response = api("get", "exports/readings.csv")
     bare_reading(task, answers={"note": "no column"}, form=campaign.forms.get(version=1)).save()
     (row,) = rows_of(b"".join(response.streaming_content))
-    assert list(row)[-6:-4] == ["form_version", "level (dB)"]
+    assert list(row)[-9:-7] == ["form_version", "level (dB)"]
 
 
 def test_photos_are_linked_and_nothing_leads_to_the_worker(api, campaign, task):
@@ -117,6 +117,7 @@ def test_photos_are_linked_and_nothing_leads_to_the_worker(api, campaign, task):
     assert api("get", row["photo"].partition(f"campaigns/{campaign.pk}/")[2]).status_code == 200
     assert set(row) == {
         *("review_flags", "review_flag_causes", "original_answers"),
+        *("sent_back", "outdated", "counted"),
         *("reading", "task", "site", "site_id", "name", "lat", "lon", "opens_at", "closes_at"),
         *("taken_at", "taken_at_utc", "state", "review_note", "late", "form_version"),
         *("level (dB)", "note", "photo", "photo__label"),

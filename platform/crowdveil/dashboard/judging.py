@@ -13,7 +13,6 @@ from crowdveil.campaigns.models import Campaign, Reading, Task
 from crowdveil.campaigns.readings.undoing import JUDGED, TOO_LATE, undoable
 from crowdveil.campaigns.readings.verdicts import VERDICTS, pass_verdict
 from crowdveil.campaigns.selection import unless_flagged
-from crowdveil.core.db.bulk import among
 from crowdveil.core.problems import Code, Problem
 from crowdveil.dashboard.bulk import chosen_rows
 from crowdveil.dashboard.forms import chosen_ids
@@ -50,17 +49,14 @@ def judge(request: HttpRequest, campaign: Campaign, matching: QuerySet[Reading])
         brief = readings.only("state", "sent_back", "corrections", "campaign")
         before = set(map(as_seen, brief[: MOST_REMEMBERED + 1]))
         warnings = list(_in_vain(campaign, readings)) if verdict == "redo" else []
-        surplus = readings.filter(state=Reading.State.SURPLUS, reserved=True)
-        promised = list(surplus.values_list("pk", flat=True)) if verdict == "approve" else []
-        count = pass_verdict(
+        count, only_paid = pass_verdict(
             by=request.membership,  # type: ignore[attr-defined]
             readings=readings,
             verdict=verdict,
             note=request.POST.get("note", "").replace("\0", ""),
         )
-        left_over = among(Reading.objects.filter(state=Reading.State.SURPLUS), promised)
-        if only_paid := sum(part.count() for part in left_over):
-            count, wanted = count - only_paid, wanted - only_paid
+        if only_paid:
+            wanted -= only_paid
             paid = f"{only_paid:,} {pluralize(only_paid, 'was,were')} paid for as promised"
             warnings.append(f"{paid}, and left under Surplus. {NO_SLOT}")
         done = f"{count:,} reading{pluralize(count)} {VERDICTS[verdict]}."

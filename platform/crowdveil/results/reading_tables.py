@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Max
+from django.db.models import BooleanField, ExpressionWrapper, Max
 
 from crowdveil.campaigns.models import Campaign, Photo
+from crowdveil.campaigns.models.readings import COUNTED
 from crowdveil.campaigns.readings.evidence.flags import all_flags
 from crowdveil.campaigns.readings.outliers import outliers_of
 from crowdveil.campaigns.readings.questions import FormQuestion, questions_of
@@ -28,7 +29,12 @@ READING_COLUMNS = {
     "late": "late",
     "form_version": "form__version",
 }
-REVIEW_COLUMNS = ("review_flags", "review_flag_causes", "original_answers")
+MARKS = {
+    "sent_back": "sent_back",
+    "outdated": "outdated",
+    "counted": ExpressionWrapper(COUNTED, BooleanField()),
+}
+REVIEW_COLUMNS = ("review_flags", "review_flag_causes", "original_answers", *MARKS)
 MOMENTS = ("date", "time", "datetime")
 
 Rows = Iterable[list[Any]]
@@ -81,7 +87,7 @@ class ReadingTables:
     ) -> Rows:
         asked = [(one.key, set(one.forms), *columns_of(one)) for one in questions]
         outlying = {} if within else outliers_of(self.campaign)
-        for row, form, answers, labels, stored, links, original in self.readings(forms):
+        for row, form, answers, labels, stored, links, review in self.readings(forms):
             for entry in entries_of(answers, within):
                 cells, source = [*row, *entry.positions], Source(form, entry.prefix, links, labels)
                 for key, asking, endings, spread in asked:
@@ -97,9 +103,9 @@ class ReadingTables:
                     kinds, _, causes = zip(
                         *all_flags(stored, outlying.get(row[0], [])), strict=True
                     )
-                    yield [*cells, " ".join(dict.fromkeys(kinds)), " ".join(causes), original]
+                    yield [*cells, " ".join(dict.fromkeys(kinds)), " ".join(causes), *review]
                 else:
-                    yield [*cells, None, None, original]
+                    yield [*cells, None, None, *review]
 
     def readings(self, forms: set[int] | None) -> Iterable[tuple[Any, ...]]:
         """Reads them batch by batch, so that no cursor stays open during a slow download."""
@@ -107,7 +113,7 @@ class ReadingTables:
         wanted = wanted.filter(form__in=forms) if forms else wanted
         paths, last = in_seconds(READING_COLUMNS).values(), 0
         readings = wanted.values_list(
-            *paths, "form", Text("answers"), Text("labels"), Text("flags")
+            *paths, *MARKS.values(), "form", Text("answers"), Text("labels"), Text("flags")
         )
         photos = Photo.objects.filter(reading__campaign=self.campaign)
         while batch := list(readings.filter(pk__gt=last)[:BATCH]):
@@ -122,13 +128,13 @@ class ReadingTables:
             parsed = json.loads(f"[{','.join(texts)}]")
             for (*row, form, _, _, _), (answers, labels, flags) in zip(batch, parsed, strict=True):
                 yield (
-                    row,
+                    row[: len(paths)],
                     form,
                     answers,
                     labels,
                     flags,
                     links.get(row[0], {}),
-                    originals.get(row[0]),
+                    (originals.get(row[0]), *row[len(paths) :]),
                 )
 
     def originals(self, first: int, last: int) -> dict[int, str]:

@@ -111,6 +111,9 @@ class Reviewed(Changed):
     skipped_flagged = serializers.IntegerField(
         required=False, help_text="Approving by `where` skips the flagged, unless it asks for them."
     )
+    only_paid = serializers.IntegerField(
+        required=False, help_text="Found no slot, so they were paid as promised and stay surplus."
+    )
 
 
 @extend_schema(tags=["readings"], summary="Pass or undo a verdict on readings", responses=Reviewed)
@@ -124,8 +127,9 @@ class ReviewView(CampaignView):
         with take_chosen(body, ReadingSelection, self.campaign, rows) as readings:
             if body["verdict"] == "approve" and where is not None:
                 readings, skipped = unless_flagged(self.campaign, readings, where)
-            changed = pass_verdict(by=self.membership, readings=readings, **body)
-        return Response({"changed": changed} | ({"skipped_flagged": skipped} if skipped else {}))
+            changed, only_paid = pass_verdict(by=self.membership, readings=readings, **body)
+        left = {"skipped_flagged": skipped, "only_paid": only_paid}
+        return Response({"changed": changed} | {key: count for key, count in left.items() if count})
 
 
 @extend_schema(

@@ -12,7 +12,7 @@ from crowdveil.campaigns.erasure.files import discard_files
 from crowdveil.campaigns.erasure.links import shuffle_workers, unlink
 from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, DeletedReading, Photo, Reading, ReadingBytes
-from crowdveil.campaigns.outlets import note_deletion
+from crowdveil.campaigns.outlets import Event, announce_readings, note_deletion
 from crowdveil.campaigns.quota import counted_bytes
 from crowdveil.campaigns.readings.evidence.flags import drop_flags
 from crowdveil.campaigns.readings.review import pay_awaiting_review, pay_unreviewed
@@ -78,6 +78,7 @@ def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
         if photo.reading.flags:
             drop_flags(photo.reading, [photo.field])
             photo.reading.save(update_fields=["flags"])
+        announce_readings(campaign, [photo.reading_id], Event.PHOTO_DELETED)
         audit.record(f"Deleted the photo “{photo.field}” of reading {photo.reading_id}.")
         scrub_deleted_rows()
 

@@ -28,6 +28,7 @@ class Webhook(models.Model):
         REJECTED = "reading.rejected", "A reading is rejected"
         UNDONE = "reading.verdict_undone", "A verdict on a reading is undone"
         CORRECTED = "reading.corrected", "A reading's answers are corrected"
+        PHOTO_DELETED = "reading.photo_deleted", "A reading's photo is deleted"
         DELETED = "reading.deleted", "A reading is deleted"
         STATE = "campaign.state_changed", "The campaign goes live, pauses or closes"
 

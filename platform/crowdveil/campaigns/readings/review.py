@@ -37,6 +37,7 @@ def approve_readings(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
 
     A rejected one takes its slot back from an offer that nobody has accepted yet.
     A surplus one whose reward is reserved, since its stop was booked, is paid even with none.
+    It then stays surplus, and is not counted.
     """
     with locked(campaign) as current:
         chosen = rows_of(current, readings.exclude(state=State.APPROVED))
@@ -46,7 +47,7 @@ def approve_readings(*, campaign: Campaign, readings: QuerySet[Reading]) -> int:
         if chosen and not rows and not promised:
             raise Problem(Code.CONFLICT, NO_SLOT)
         _credit(current, rows + promised)
-        return mark(current, rows, State.APPROVED) + len(promised)
+        return mark(current, rows, State.APPROVED)
 
 
 def reject_readings(*, campaign: Campaign, readings: QuerySet[Reading], note: str = "") -> int:

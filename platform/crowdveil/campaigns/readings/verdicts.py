@@ -1,5 +1,7 @@
 """What a publisher can decide about readings, by the name that the pages and the API give it."""
 
+from typing import NamedTuple
+
 from django.db.models import QuerySet
 
 from crowdveil.accounts import audit
@@ -14,6 +16,7 @@ from crowdveil.campaigns.readings.review import (
     send_back_readings,
 )
 from crowdveil.campaigns.readings.undoing import undo_verdicts
+from crowdveil.core.db.bulk import among
 
 VERDICTS = {
     "approve": "approved",
@@ -24,16 +27,33 @@ VERDICTS = {
 }
 
 
+class Outcome(NamedTuple):
+    changed: int
+    only_paid: int  # approving found no slot for these, and paid what was promised
+
+
 def pass_verdict(
     *, by: Membership, readings: QuerySet[Reading], verdict: str, note: str = ""
-) -> int:
+) -> Outcome:
     require(by, Role.OWNER if verdict == "pay" else Role.REVIEWER)
     with locked(by.campaign):
-        ids = audit.first_ids(readings.filter(campaign=by.campaign))
-        if count := _apply(by, readings, verdict, note):
+        readings = readings.filter(campaign=by.campaign)
+        ids = audit.first_ids(readings)
+        promised = readings.filter(state=Reading.State.SURPLUS, reserved=True)
+        promised_ids = list(promised.values_list("pk", flat=True)) if verdict == "approve" else []
+        count = _apply(by, readings, verdict, note)
+        left_over = among(Reading.objects.filter(state=Reading.State.SURPLUS), promised_ids)
+        only_paid = [pk for part in left_over for pk in part.values_list("pk", flat=True)]
+        entries = []
+        if count:
             done = "Undid the verdict on" if verdict == "undo" else VERDICTS[verdict].capitalize()
-            audit.record(f"{done} {audit.counted('reading', count, ids)}.")
-        return count
+            entries.append(f"{done} {audit.counted('reading', count, ids)}.")
+        if only_paid:
+            paid = audit.counted("surplus reading", len(only_paid), only_paid)
+            entries.append(f"Paid for {paid} as promised.")
+        if entries:
+            audit.record(" ".join(entries))
+        return Outcome(count, len(only_paid))
 
 
 def _apply(by: Membership, readings: QuerySet[Reading], verdict: str, note: str) -> int:
