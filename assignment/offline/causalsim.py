@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.stats import wasserstein_distance
 from torch import Tensor, nn
 
-from assignment.offline.traces import LEAST_SEPARATION, Factored, Traces
+from assignment.offline.traces import Factored, Traces
 from assignment.pools import Bools, Floats
 from learning.networks import mlp
 
@@ -30,53 +29,15 @@ class CausalSimSettings:
 SETTINGS = CausalSimSettings()
 
 
-@dataclass(frozen=True)
-class Fit:
-    estimate: Factored
-    kappa: float
-    distances: dict[float, float]  # by kappa: how far the left-out policies' simulations were off
-
-
-def causalsim(traces: Traces, seed: int = 0, settings: CausalSimSettings = SETTINGS) -> Fit:
-    """Fits every kappa on all policies, and on all but each one, side by side."""
-    kappas, policies = settings.kappas, range(traces.policies)
-    rng = np.random.default_rng(seed)
-    held_out = [left_out(traces, policy, rng) for policy in policies]
-    subsets = [*(~rows for rows in held_out), np.ones(len(traces), bool)]
+def causalsim(
+    traces: Traces, subsets: list[Bools], seed: int = 0, settings: CausalSimSettings = SETTINGS
+) -> dict[float, list[Factored]]:
+    """Fits every kappa on every subset of the traces, side by side. Each estimates all traces."""
+    kappas = settings.kappas
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         fits = train(traces, subsets * len(kappas), np.repeat(kappas, len(subsets)), settings)
-    by_kappa = {kappa: fits[i * len(subsets) :][: len(subsets)] for i, kappa in enumerate(kappas)}
-    distances = {
-        kappa: float(np.mean([left_out_distance(traces, own[p], held_out[p]) for p in policies]))
-        for kappa, own in by_kappa.items()
-    }
-    best = min(kappas, key=distances.__getitem__)
-    return Fit(by_kappa[best][-1], best, distances)
-
-
-def left_out(traces: Traces, policy: int, rng: np.random.Generator) -> Bools:
-    """Marks a policy's traces, or half of them if the classes cannot be told apart without it.
-
-    No kappa could then simulate it, and the choice among them would be left to chance.
-    """
-    own = traces.policy == policy
-    others = np.delete(traces.mixes(), policy, axis=0)
-    if np.linalg.matrix_rank(others, tol=LEAST_SEPARATION) == traces.classes:
-        return own
-    return own & (rng.random(len(own)) < 0.5)
-
-
-def left_out_distance(traces: Traces, estimate: Factored, own: Bools) -> float:
-    """Returns the earth mover's distance from a left-out policy's outcomes to simulated ones.
-
-    What the policy saw may not be logged, so it is imitated: each of the other policies' tasks goes
-    to the class that this one chose for its own task of the same rank in difficulty.
-    """
-    other = traces.policy != traces.policy[own][0]
-    chosen = traces.action[own][np.argsort(estimate.latent[own])]
-    others = np.quantile(estimate.latent[other], (np.arange(len(chosen)) + 0.5) / len(chosen))
-    return wasserstein_distance(others + estimate.factor[chosen], np.log(traces.outcome[own]))
+    return {kappa: fits[i * len(subsets) :][: len(subsets)] for i, kappa in enumerate(kappas)}
 
 
 def train(

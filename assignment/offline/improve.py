@@ -14,13 +14,14 @@ from assignment.offline.log import Log, LoggedDay, UnsupportedError
 from assignment.offline.replay import MEASURES, replay
 from assignment.offline.transitions import behaviour_in, first_rounds, transitions_in
 from assignment.offline.trials import EXPLORATION
+from assignment.policies import Policy
 from assignment.policies.learned import PPOPolicy, weights_of
 from assignment.pools import Floats
 from assignment.pricing.spaces import IN_FORCE, pricing_share
 
 LEAST_DAYS, LEAST_PERIODS = 5, 40
 LEAST_PRICED = 20  # periods in which prices were in force
-REPLAYS = 20  # pairs, spread over the latest days
+REPLAYS = 20  # of each policy, spread over the latest days
 SETTINGS = BremenSettings(
     std=EXPLORATION,
     hidden=(32,),
@@ -42,11 +43,15 @@ class Verdict:
     against: str
     days: int
     spells: int  # explored periods, under the key that stored results and `--json` have
+    rule_gain: Interval  # what the fixed prices of `rule` gain over the policy in use
+    rule_is_best: bool  # beyond doubt, of the three
 
     def __str__(self) -> str:
         gain, advice = self.gain, "Recommended" if self.recommended else "Not recommended"
         interval = f"95% interval {gain.low:+.1f}% to {gain.high:+.1f}%"
-        return f"{advice}: welfare {gain.mean:+.1f}% against {self.against} ({interval})."
+        verdict = f"{advice}: welfare {gain.mean:+.1f}% against {self.against} ({interval})."
+        rival = f" The policy rule does better than both: {self.rule_gain.mean:+.1f}%."
+        return verdict + rival * self.rule_is_best
 
 
 def improve(
@@ -59,14 +64,31 @@ def improve(
     """Learns weights for `ppo` and judges them. Raises UnsupportedError if the logs will not do.
 
     The models judge a candidate that was fitted to their own errors. So it is recommended only if
-    the simulator, which had no part in the learning, also finds a gain beyond doubt.
+    the simulator, which had no part in the learning, also finds a gain beyond doubt. A gain on bad
+    prices may still be less than `rule` gives with no learning, so that is replayed too.
     """
     weights, model_gains = candidate_from(log, seed, settings)
     days = explored_days(log)
-    gain = replayed_gain(log, days[-REPLAYS:], weights, seed, on_progress)
+    policies = {log.policy: load_arm(log.policy, log.weights.get(log.policy))}
+    policies |= {"rule": load_arm("rule"), "candidate": PPOPolicy(weights)}
+    welfare = replayed_welfare(days[-REPLAYS:], policies, seed, on_progress)
+
+    def lead(ours: str, theirs: str = log.policy) -> Interval:
+        usual = abs(welfare[log.policy].mean()) or 1
+        return Interval.over(100 * (welfare[ours] - welfare[theirs]) / usual)
+
+    gain, rule_gain = lead("candidate"), lead("rule")
     recommended = gain.low > 0 and bool(model_gains.mean() > 0)
-    periods = sum(len(first_rounds(day)) for day in days)
-    return weights, Verdict(recommended, gain, model_gains.tolist(), log.policy, len(days), periods)
+    return weights, Verdict(
+        recommended,
+        gain,
+        model_gains.tolist(),
+        against=log.policy,
+        days=len(days),
+        spells=sum(len(first_rounds(day)) for day in days),
+        rule_gain=rule_gain,
+        rule_is_best=rule_gain.low > 0 and lead("rule", "candidate").low > 0,
+    )
 
 
 def explored_days(log: Log) -> list[LoggedDay]:
@@ -118,21 +140,19 @@ def candidate_from(
     return weights_of(network, policy.appraisers), gains
 
 
-def replayed_gain(
-    log: Log,
+def replayed_welfare(
     days: list[LoggedDay],
-    weights: bytes,
+    policies: dict[str, Policy],
     seed: int,
     on_progress: Callable[[float], None] | None,
-) -> Interval:
-    policies = load_arm(log.policy, log.weights.get(log.policy)), PPOPolicy(weights)
+) -> dict[str, Floats]:
+    """Returns each policy's welfare by day, summed over replays in which all have the same luck."""
     rng, draws = np.random.default_rng([seed, 5]), max(1, REPLAYS // len(days))
-    welfare = np.zeros((len(days), 2))
+    welfare = {name: np.zeros(len(days)) for name in policies}
     for index, day in enumerate(days):
         for replay_seed in rng.integers(2**31, size=draws).tolist():
-            welfare[index] += [
-                replay(day, p, replay_seed)[MEASURES.index("welfare")] for p in policies
-            ]
+            for name, policy in policies.items():
+                welfare[name][index] += replay(day, policy, replay_seed)[MEASURES.index("welfare")]
         if on_progress:
             on_progress((index + 1) / len(days))
-    return Interval.over(100 * (welfare[:, 1] - welfare[:, 0]) / (abs(welfare[:, 0].mean()) or 1))
+    return welfare

@@ -76,7 +76,10 @@ def supervised(traces: Traces) -> Factored:
     return Factored.by(traces, weights[: traces.classes])
 
 
-def linear_invariance(traces: Traces) -> Factored:
+def linear_invariance(traces: Traces, subset: Bools | None = None) -> Factored:
     """Policies drawn at random meet the same mean difficulty, so only their mixes differ."""
-    means = np.bincount(traces.policy, np.log(traces.outcome)) / np.bincount(traces.policy)
-    return Factored.by(traces, np.linalg.lstsq(traces.mixes(), means)[0].astype(float))
+    used = traces if subset is None else traces[subset]
+    members = used.policy == np.unique(used.policy)[:, None]
+    averaging = members / members.sum(axis=1, keepdims=True)
+    mixes, means = averaging @ np.eye(traces.classes)[used.action], averaging @ np.log(used.outcome)
+    return Factored.by(traces, np.linalg.lstsq(mixes, means)[0].astype(float))

@@ -8,12 +8,13 @@ import numpy as np
 
 from assignment.intervals import Interval
 from assignment.offline.arms import load_arm
-from assignment.offline.causalsim import SETTINGS, CausalSimSettings, causalsim
+from assignment.offline.causalsim import SETTINGS, CausalSimSettings
 from assignment.offline.log import MODES, Log
 from assignment.offline.question import WhatIfQuestion
 from assignment.offline.replay import MEASURES, replay
 from assignment.offline.support import Evidence, evidence_in
-from assignment.offline.traces import Factored, linear_invariance, plain_replay
+from assignment.offline.traces import Factored, Traces, linear_invariance, plain_replay
+from assignment.offline.validation import closest, rival_fits
 from assignment.pools import Floats, Ints
 
 DRAWS = 4  # of all that is sampled, for each day
@@ -25,7 +26,11 @@ MODELLED = (
     "A stop lasts its planned duration, or as long as its form was open if that is longer. A task "
     "with no reading takes the difficulty of a logged one of about its length.",
     "Each day starts from the tasks and the budget that it really had, with a round every five "
-    "minutes.",
+    "minutes. Booked shifts get their outings as the day begins.",
+)
+SEVERAL_MODES = (
+    "A mode is taken to be slower by one factor at every task. If it is slow only at some, or by "
+    "a fixed time, the answer is biased by more than its intervals show."
 )
 MORE_CREW = "Extra workers have the hours and the neighbourhoods of logged ones."
 
@@ -64,13 +69,7 @@ def what_if(
     asked = arm(question.policy) if question.policy else None
     evidence, rng = evidence_in(log), np.random.default_rng(seed)
     days, traces = evidence.days, evidence.traces
-    if traces.classes == 1:
-        estimate = plain_replay(traces)
-        estimator = "plain replay, which is unbiased here: nearly all workers travel the same way"
-    else:
-        fit = causalsim(traces, seed, settings)
-        estimate = fit.estimate
-        estimator = f"CausalSim, with κ = {fit.kappa:g} chosen on left-out policies"
+    estimate, estimator = best_estimate(traces, seed, settings)
 
     results = np.empty((2, len(MEASURES), len(days), DRAWS))
     for draw in range(DRAWS):
@@ -100,10 +99,24 @@ def what_if(
         [outcome(name, *results[:, row]) for row, name in enumerate(MEASURES)],
         estimator,
         {MODES[mode]: float(factors[mode]) for mode in present},
-        [*MODELLED, *[MORE_CREW] * (question.crew > 1)],
+        [*MODELLED, *[SEVERAL_MODES] * (traces.classes > 1), *[MORE_CREW] * (question.crew > 1)],
         [day.date for day in days],
         len(traces),
         float(np.mean(coverage)),
+    )
+
+
+def best_estimate(traces: Traces, seed: int, settings: CausalSimSettings) -> tuple[Factored, str]:
+    """Returns an estimate, and in words whose it is and why."""
+    if traces.classes == 1:
+        why = "which is unbiased here: nearly all workers travel the same way"
+        return plain_replay(traces), f"plain replay, {why}"
+    fits = rival_fits(traces, seed, settings)
+    best = closest(*fits)
+    [other] = [fit for fit in fits if fit is not best]
+    return best.estimate, (
+        f"{best.name}, which was {best.distance:.1%} off in simulating the form times of left-out "
+        f"policies, where {other.name} was {other.distance:.1%} off"
     )
 
 

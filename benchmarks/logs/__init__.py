@@ -2,7 +2,7 @@
 
 import torch
 
-from benchmarks.logs import campaigns, classes, dispatch, pricing
+from benchmarks.logs import campaigns, classes, pricing, recovery, safety
 
 torch.set_num_threads(1)  # the networks are too small to gain from more
 
@@ -10,6 +10,6 @@ PARTS = {
     "classes": classes.known_classes,
     "campaigns": campaigns.simulated_campaigns,
     "pricing": pricing.pricing,
-    "recovery": dispatch.recovery,
-    "safety": dispatch.safety,
+    "recovery": recovery.recovery,
+    "safety": safety.safety,
 }

@@ -1,4 +1,4 @@
-"""CausalSim on simulated campaigns whose dispatcher acted on something that is not logged."""
+"""The estimators on simulated campaigns whose dispatcher acted on something that is not logged."""
 
 from dataclasses import replace
 
@@ -16,7 +16,9 @@ from assignment.pools import Floats, Ints
 from assignment.scenario import Scenario
 from benchmarks.days import FIRST_SEED
 from benchmarks.harness import Bench
-from benchmarks.logs.classes import ESTIMATORS, dispatched, percent_error
+from benchmarks.logs.classes import dispatched
+from benchmarks.logs.estimators import ESTIMATORS, estimates_from, judge_choice, percent_error
+from benchmarks.logs.truths import TRUTHS, Truth, one_factor
 
 CAMPAIGNS, DAYS = 5, 12
 FACTORS = np.log([1, 1.6, 2.5])  # by mode
@@ -37,7 +39,7 @@ def reserved(day: Scenario, modes: Ints) -> Scenario:
     return replace(day, tasks=replace(day.tasks, skills=1 << modes), workers=workers)
 
 
-def campaign(seed: int) -> tuple[Log, list[Floats], list[Ints]]:
+def campaign(seed: int, times: Truth = one_factor) -> tuple[Log, list[Floats], list[Ints]]:
     """Simulates a trial.
 
     Returns its log and, by day, true form times and another policy's modes.
@@ -48,7 +50,7 @@ def campaign(seed: int) -> tuple[Log, list[Floats], list[Ints]]:
         day = day_in(city, rng, 200, 60, SHAPE)
         difficulty = rng.normal(0, 0.7, len(day.tasks))
         hint = difficulty + rng.normal(0, 0.3, len(day.tasks))
-        truth = day.tasks.duration[:, None] * np.exp(difficulty[:, None] + FACTORS)
+        truth = day.tasks.duration[:, None] * times(difficulty, FACTORS)
         draw = draw_for(number, list(DISPATCHERS), trial=1, seed=seed, exploration=0)
         modes = dispatched(rng, hint, np.full(len(hint), DISPATCHERS[draw.policy]), len(MODES))
         logged = record_day(
@@ -64,9 +66,9 @@ def campaign(seed: int) -> tuple[Log, list[Floats], list[Ints]]:
     return Log(days), truths, targets
 
 
-def errors_in(seed: int) -> dict[str, tuple[float, float]]:
+def errors_in(seed: int, times: Truth) -> list[tuple[float, float]]:
     """Returns each estimator's percent error in form time, and in welfare with a small crew."""
-    log, truths, targets = campaign(seed)
+    log, truths, targets = campaign(seed, times)
     evidence, planner = evidence_in(log), load_policy("planner")
 
     def timed(seconds: list[Floats]) -> Floats:
@@ -79,28 +81,30 @@ def errors_in(seed: int) -> dict[str, tuple[float, float]]:
             for index, day in enumerate(log.days[:6])
         )
 
-    errors, true_welfare = {}, welfare(truths)
-    for name, estimator in ESTIMATORS.items():
-        fit, rng = estimator(evidence.traces), np.random.default_rng(seed)
+    errors, true_welfare = [], welfare(truths)
+    for fit in estimates_from(evidence.traces)[0]:
+        rng = np.random.default_rng(seed)
         seconds = [form_times(evidence, fit, day, rng) for day in range(DAYS)]
         off = 100 * abs(welfare(seconds) / true_welfare - 1)
-        errors[name] = percent_error(timed(seconds), timed(truths)), off
+        errors.append((percent_error(timed(seconds), timed(truths)), off))
     return errors
 
 
 def simulated_campaigns(bench: Bench) -> None:
     seeds = range(1000 * bench.seed, 1000 * bench.seed + CAMPAIGNS)
-    runs = [errors_in(seed) for seed in bench.progress(seeds, "Campaigns")]
-    errors = {name: np.array([run[name] for run in runs]) for name in ESTIMATORS}
+    means = {
+        name: np.mean([errors_in(seed, times) for seed in bench.progress(seeds, name)], axis=0).T
+        for name, times in TRUTHS.items()
+    }
     bench.table(
         f"Mean absolute error over {CAMPAIGNS} campaigns of {DAYS} days",
-        ["Estimator", "Form time", "Worst campaign", "Welfare with a fifth of the crew"],
+        ["Truth", "Error in", *ESTIMATORS],
         [
-            [name, *(f"{x:.1f}%" for x in (e[:, 0].mean(), e[:, 0].max(), e[:, 1].mean()))]
-            for name, e in errors.items()
+            [name, measure, *(f"{error:.1f}%" for error in errors)]
+            for name, both in means.items()
+            for measure, errors in zip(("Form time", "Welfare, small crew"), both, strict=True)
         ],
     )
-    for rival in ("plain replay", "supervised"):
-        share = errors["CausalSim"][:, 0].mean() / errors[rival][:, 0].mean()
-        claim = f"CausalSim's error is at most half of {rival}'s"
-        bench.target(claim, f"{1 - share:.0%} less", bool(share <= 0.5))
+    for name, (form_time, _) in means.items():
+        errors = dict(zip(ESTIMATORS, form_time, strict=True))
+        judge_choice(bench, name, errors, assumed=TRUTHS[name] is one_factor)

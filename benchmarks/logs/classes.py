@@ -1,20 +1,24 @@
-"""CausalSim and its baselines on four classes of worker, where the answer is known."""
+"""The estimators on four classes of worker, where the answer is known."""
+
+from itertools import product
 
 import numpy as np
 
-from assignment.offline.causalsim import causalsim
-from assignment.offline.traces import Traces, linear_invariance, plain_replay, supervised
+from assignment.offline.traces import Traces
 from assignment.pools import Floats, Ints
 from benchmarks.harness import Bench
+from benchmarks.logs.estimators import (
+    CHOSEN,
+    ESTIMATORS,
+    estimates_from,
+    judge_choice,
+    percent_error,
+)
+from benchmarks.logs.truths import TRUTHS, Truth, one_factor
 
 FACTORS = np.log([1, 1.5, 2.5, 4])
 SEEDS = 5
-ESTIMATORS = {
-    "plain replay": plain_replay,
-    "supervised": supervised,
-    "linear": linear_invariance,
-    "CausalSim": lambda traces: causalsim(traces).estimate,
-}
+LARGE, SMALL = 5000, 200  # tasks of each policy
 
 
 def dispatched(rng: np.random.Generator, hint: Floats, favourite: Ints, classes: int) -> Ints:
@@ -23,32 +27,42 @@ def dispatched(rng: np.random.Generator, hint: Floats, favourite: Ints, classes:
     return np.where(rng.random(len(hint)) < 0.2, rng.integers(classes, size=len(hint)), chosen)
 
 
-def experiment(seed: int, each: int = 5000) -> tuple[Traces, Ints, Floats]:
+def experiment(
+    seed: int, each: int = LARGE, truth: Truth = one_factor
+) -> tuple[Traces, Ints, Floats]:
     """Returns the log of four policies, the classes that a fifth would choose, and its outcomes."""
     rng, policy = np.random.default_rng(seed), np.repeat(np.arange(4), each)
     difficulty = rng.normal(0, 0.7, len(policy))
     hint = difficulty + rng.normal(0, 0.3, len(policy))  # seen by the policies, and not logged
 
     action, target = dispatched(rng, hint, policy, 4), np.where(hint > 0.5, 3, 0)
-    logged = np.exp(difficulty + FACTORS[action] + rng.normal(0, 0.05, len(action)))
-    traces = Traces(logged, action, policy, np.empty((len(policy), 0)))
-    return traces, target, np.exp(difficulty + FACTORS[target])
+    times, rows = truth(difficulty, FACTORS), np.arange(len(policy))
+    logged = times[rows, action] * rng.lognormal(0, 0.05, len(action))
+    return Traces(logged, action, policy, np.empty((len(policy), 0))), target, times[rows, target]
 
 
-def percent_error(predicted: Floats, truth: Floats) -> float:
-    return 100 * float(np.mean(np.abs(predicted / truth - 1)))
+def errors_in(seed: int, each: int, truth: Truth) -> list[float]:
+    """Returns each estimator's percent error, and then the misfit that a what-if would report."""
+    traces, target, times = experiment(seed, each, truth)
+    estimates, distance = estimates_from(traces)
+    return [*(percent_error(one.under(target), times) for one in estimates), 100 * distance]
 
 
 def known_classes(bench: Bench) -> None:
-    errors: dict[str, list[float]] = {name: [] for name in ESTIMATORS}
-    for seed in bench.progress(range(SEEDS), "Four classes"):
-        traces, target, truth = experiment(1000 * bench.seed + seed)
-        for name, estimate in ESTIMATORS.items():
-            errors[name].append(percent_error(estimate(traces).under(target), truth))
+    seeds = range(1000 * bench.seed, 1000 * bench.seed + SEEDS)
+    means = {
+        (name, each): np.mean([errors_in(seed, each, TRUTHS[name]) for seed in seeds], axis=0)
+        for name, each in bench.progress(list(product(TRUTHS, (LARGE, SMALL))), "Four classes")
+    }
     bench.table(
         f"Mean absolute error of a replay under a fifth policy, {SEEDS} seeds",
-        ["Estimator", "Mean", "Worst seed"],
-        [[name, f"{np.mean(e):.1f}%", f"{max(e):.1f}%"] for name, e in errors.items()],
+        ["Truth", "Tasks a policy", *ESTIMATORS, "Off on left-out policies"],
+        [[*case, *(f"{error:.1f}%" for error in row)] for case, row in means.items()],
     )
-    error = np.mean(errors["CausalSim"])
-    bench.target("CausalSim's error is under 10%", f"{error:.1f}%", bool(error < 10))
+    for (name, each), row in means.items():
+        errors, assumed = dict(zip(ESTIMATORS, row, strict=False)), TRUTHS[name] is one_factor
+        judge_choice(bench, f"{name}, {each:,} tasks", errors, assumed)
+        if assumed and each == LARGE:
+            for who in ("CausalSim", CHOSEN):
+                claim = f"{name}, {each:,} tasks: {who} errs by under 10%"
+                bench.target(claim, f"{errors[who]:.1f}%", bool(errors[who] < 10))

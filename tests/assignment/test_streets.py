@@ -29,6 +29,7 @@ from benchmarks.streets.days import StreetDay
 from benchmarks.streets.punctuality import follow
 from tests.assignment.cases import HOUR, awkward_pools, best_by_brute_force, tasks_at, workers_at
 from tests.assignment.on_streets import Uphill, moved_to, places
+from tests.assignment.planner.peer_values import value_to_peers
 
 SEEDS = st.integers(0, 10**6)
 WALK, BIKE, CAR = range(3)
@@ -221,6 +222,6 @@ def test_a_plain_search_finds_street_plans_on_time_and_straight_ones_not(town, t
 def test_a_peer_gets_the_same_legs_as_the_planner(town):
     day = day_in_town(town)
     pools = Pools(day.tasks, day.workers, streets=Uphill(town, day.tasks.lat, day.tasks.lon))
-    pairs = solve_with_pyvrp(pools, 0.2)
-    assert len(pairs) > 0
-    assert checked_value(pools, pairs) > 0
+    for pairs in solve_with_pyvrp(pools, 0.1), plan(pools, Effort(steps=3000)).pairs:
+        assert len(pairs) > 10
+        assert value_to_peers(pools, pairs) == pytest.approx(checked_value(pools, pairs), rel=1e-4)

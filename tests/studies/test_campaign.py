@@ -3,12 +3,14 @@
 import json
 import sys
 import uuid
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import pytest
 
 from assignment.offline import improve, support, what_if
+from assignment.offline.replay import replay
 from assignment.offline.transitions import behaviour_in
 from assignment.policies import load_policy
 from crowdveil import cli
@@ -19,7 +21,9 @@ from crowdveil.campaigns.workers import shifts
 from crowdveil.dispatch import trials
 from crowdveil.dispatch.rounds import run_round
 from crowdveil.studies.export import read_log
+from crowdveil.studies.folder import read_folder
 from tests.dashboard.people import Publisher, faults
+from tests.support import bookings
 from tests.support.factories import (
     LAT,
     LON,
@@ -127,7 +131,8 @@ def test_from_a_trial_to_a_promotion_and_back(
     improved = study("improve")
     version = improved["result"]["candidate"]["version"]
     assert fresh(campaign).policy_version is None  # nothing is promoted by itself
-    assert "95% interval" in owner.see("study", improved["id"]).text
+    page = owner.see("study", improved["id"]).text
+    assert f"{improved['result']['candidate']['rule_gain']['mean']:+.1f}%</strong>95%" in page
     owner.press("study", improved["id"], promote="promote")
     play_day(campaign, crew, hours=1)
     assert campaign.rounds.latest("at").version == version
@@ -184,6 +189,20 @@ def test_the_export_names_nobody_and_links_no_shift_to_a_task(campaign, command,
     assert sorted(crew.end - crew.start) == [3600, 7200]  # as worked, not as planned
     advance(campaign, days=campaign.retention_days - 1)
     assert read_log(campaign).days == []  # even if the purge is late
+
+
+def test_a_booked_shift_is_replayed_with_an_outing(campaign, command, tmp_path):
+    bookings.tasks_on(campaign, 4)
+    bookings.accepted(make_worker(campaign, on_shift=False))
+    set_clock(campaign, bookings.period(campaign)[0])
+    make_task(campaign)
+    make_worker(campaign)
+    run_round(campaign.pk)
+    advance(campaign, days=1)
+    assert command("export-logs", campaign.pk, "--out", tmp_path / "logs")[0] == 0
+    day = read_folder(tmp_path / "logs").days[-1]
+    assert sorted(day.scenario.workers.is_booked) == [False, True]
+    assert replay(replace(day, decline_rate=0), load_policy("ppo"), 0)[0] >= 0.8
 
 
 @pytest.mark.parametrize(

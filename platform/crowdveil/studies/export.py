@@ -81,6 +81,10 @@ def _read_day(campaign: Campaign, day: date, stored: set[str]) -> LoggedDay | No
     task_skills, worker_skills = snapshot.skill_masks(work["skills"], crew["skills"])
     tasks = snapshot.as_tasks(campaign, work, task_skills, ends)
     workers = snapshot.as_workers(campaign, crew, worker_skills, begins)
+    # When a shift was booked is left out, as it would tell one worker's shifts from another's.
+    workers = replace(
+        workers, booked=np.where(np.isnan(crew["booking"]), np.nan, begins.timestamp())
+    )
     task_ids = work["id"].astype(np.int64)
     scenario = replace(
         Scenario.numbered(tasks, workers),
@@ -141,6 +145,7 @@ def _read_shifts(campaign: Campaign, begins: datetime, ends: datetime) -> Arrays
         skills=Text("worker__skills"),
         start=Epoch("starts_at"),
         end=Epoch("ends_at"),
+        booking="booking",
         **{name: name for name in ("speed_kmh", "cost_per_km", "max_leg_km", "max_tasks")},
     )
     nothing = np.zeros(len(crew["id"]))

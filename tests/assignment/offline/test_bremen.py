@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from assignment.intervals import Interval
 from assignment.offline import improve as improving
 from assignment.offline.bremen import clone
 from assignment.offline.log import Log, UnsupportedError, period_of
@@ -11,7 +12,8 @@ from assignment.offline.transitions import behaviour_in
 from assignment.offline.trpo import trust_region_step
 from assignment.pricing.spaces import OBSERVATIONS, action_of, squashed
 from assignment.pricing.weights import check_weights
-from benchmarks.logs import backlog, pricing
+from benchmarks.harness import Bench
+from benchmarks.logs import backlog, pricing, safety
 from benchmarks.logs.dispatch import fixed_prices
 from learning.networks import mlp
 from tests.assignment.offline.trial_logs import explored_log, favouring_log
@@ -65,15 +67,29 @@ def test_bad_prices_get_a_recommended_candidate(bad_log, monkeypatch):
     weights, verdict = improving.improve(bad_log)
     check_weights("ppo", weights)
     assert verdict.recommended
-    assert verdict.gain.mean > 3
+    assert verdict.rule_gain.mean > verdict.gain.mean > 3
+    assert "The policy rule does better than both" in str(verdict)
 
 
 def test_a_candidate_that_loses_to_the_policy_in_use_is_not_recommended(bad_log, monkeypatch):
     monkeypatch.setattr(improving, "REPLAYS", 5)
-    _, verdict = improving.improve(replace(bad_log, policy="planner"))
+    _, verdict = improving.improve(replace(bad_log, policy="rule"))
     assert np.mean(verdict.model_gains) > 0  # better than what was logged, which is not enough
     assert verdict.gain.mean < 0
     assert not verdict.recommended
+    assert (verdict.rule_gain.mean, verdict.rule_is_best) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("advice", "missed"),
+    [((False, True), 0), ((False, False), 1), ((True, True), 1), ((False,), 2)],
+)
+def test_the_safety_benchmark_needs_both_a_no_and_a_yes(tmp_path, advice, missed):
+    none, bench = Interval(0, 0, 0), Bench(0, tmp_path, tmp_path)
+    verdicts = [improving.Verdict(yes, none, [], "ppo", 0, 0, none, False) for yes in advice]
+    cases = zip(verdicts, (-9, 9), strict=False)
+    safety.judge(bench, [safety.Case(verdict, gain, rule_gain=0) for verdict, gain in cases])
+    assert len(bench.missed) == missed
 
 
 def test_improving_needs_enough_exploration(bad_log):

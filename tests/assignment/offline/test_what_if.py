@@ -65,7 +65,8 @@ def test_a_smaller_crew_covers_less_and_the_classes_are_told_apart(monkeypatch):
     monkeypatch.setattr(asking, "DRAWS", 2)
     quick = CausalSimSettings(kappas=(0.3,), iterations=200, discriminator_steps=2)
     answer = asking.what_if(favouring_log(), WhatIfQuestion(crew=0.1), settings=quick)
-    assert answer.estimator.startswith("CausalSim")
+    assert "CausalSim" in answer.estimator
+    assert asking.SEVERAL_MODES in answer.modelled
     assert answer.factors["bike"] / answer.factors["walk"] == pytest.approx(BIKE_FACTOR, rel=0.2)
     coverage = answer.outcomes[0]
     assert coverage.as_logged.mean == pytest.approx(answer.real_coverage, abs=0.05)
