@@ -58,7 +58,9 @@ def policies(bench: Bench) -> None:
     *others, ours = np.concatenate(welfare, axis=1)
     for name, theirs in zip(POLICIES, others, strict=False):
         lead = Interval.of_ratios(ours, theirs)
-        bench.target(f"ppo's welfare is above {name}'s", str(lead), lead.mean > 1)
+        bench.target(
+            f"ppo's welfare is above {name}'s, with the whole interval", str(lead), lead.low > 1
+        )
 
 
 def balance(bench: Bench) -> None:
