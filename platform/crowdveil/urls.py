@@ -15,5 +15,6 @@ urlpatterns = [
     path("", include("crowdveil.dashboard.urls")),
 ]
 
+handler400 = "crowdveil.core.http.problem_documents.bad_request"
 handler404 = "crowdveil.core.http.problem_documents.not_found"
 handler500 = "crowdveil.core.http.problem_documents.server_error"

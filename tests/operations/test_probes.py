@@ -36,6 +36,13 @@ def test_probes_need_neither_https_nor_a_known_host(db, client, settings):
     assert client.get("/app/").status_code == 301
 
 
+def test_any_other_page_says_how_to_make_a_host_known(client):
+    for path in ("/", "/app/", "/api/v1/campaigns"):
+        refusal = client.get(path, headers={"Host": "192.0.2.7:8000"})
+        assert (refusal.status_code, "PUBLIC_URL" in refusal.text) == (400, True)
+    assert refusal.json()["code"] == "invalid"
+
+
 def test_with_no_database_the_server_is_alive_but_not_ready(database_down, client):
     assert [client.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
     assert samples(client)["crowdveil_database_up",] == 0

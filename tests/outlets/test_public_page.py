@@ -177,3 +177,21 @@ def test_a_renamed_site_shows_at_once(owner, campaign, site):
     assert "Market" in visit(campaign).text
     owner.api("patch", f"sites/{site.pk}", {"name": "Harbour"})
     assert "Harbour" in visit(campaign).text
+
+
+def test_the_public_is_told_how_rough_a_sound_level_is(owner, campaign, site):
+    noise = {"key": "noise", "label": "Noise", "type": "sound_level", "seconds": 5}
+    owner.api("put", "form", {"fields": [COUNT, noise]})
+    owner.api("patch", "public-page", {"questions": ["cars", "noise"]})
+    levels = dict.fromkeys(("laeq", "lamax", "l10", "l90"), 60) | {"calibrated": False}
+    add(site, *[{"cars": 1, "noise": levels}] * 3)
+    advance(campaign, days=3)
+    cars = visit(campaign)
+    sound = visit(campaign, f"?measure={cars.context['measures'][1].name}")
+    assert ["10 dB or more out" in page.text for page in (cars, sound)] == [False, True]
+
+
+def test_the_results_lead_only_an_owner_to_publishing(owner, reviewer, site):
+    add(site, 1)
+    pages = (person.see("results").text for person in (owner, reviewer))
+    assert ["/public-page/" in page for page in pages] == [True, False]

@@ -106,13 +106,19 @@ class DemoDay:
             "spent": float(campaign.spent),
         }
 
-    def _step(
-        self, crew: list[Volunteer], before: float, now: float, check: Callable[[], None]
-    ) -> None:
-        self.campaign.clock = publisher.moment(now)
+    def move_clock(self, before: float, now: float) -> None:
+        moment = publisher.moment(now)
+        # Real phones would have polled all through the step, so none must show as silent.
+        self.campaign.workers.on_shift(moment).update(last_seen_at=moment)
+        self.campaign.clock = moment
         # Offers must reach past the next step, or people would stand idle on a slow machine.
         self.campaign.lead_minutes = round(min(now - before, LONGEST_STEP) + STEP) // 60
         self.campaign.save(update_fields=["clock", "lead_minutes"])
+
+    def _step(
+        self, crew: list[Volunteer], before: float, now: float, check: Callable[[], None]
+    ) -> None:
+        self.move_clock(before, now)
         # Whoever is at the dashboard may close the campaign or block a worker.
         for volunteer in crew:
             with suppress(RefusedError):

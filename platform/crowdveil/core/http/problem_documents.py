@@ -19,6 +19,10 @@ from crowdveil.core.storage import out_of_space
 
 CONTENT_TYPE = "application/problem+json"
 DISK_FULL = "The server's disk is full, so this was not stored. Send it again later."
+UNKNOWN_HOST = (
+    "This Crowdveil server was not set up for the address that you used. Whoever runs it must "
+    "put that address in PUBLIC_URL, or its host name in ALLOWED_HOSTS, and start it again."
+)
 
 logger = logging.getLogger(__name__)
 
@@ -107,6 +111,14 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 def problem_response(problem: Problem) -> HttpResponse:
     """Renders a problem outside an API view."""
     return JsonResponse(document(problem), status=problem.code.status, content_type=CONTENT_TYPE)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not isinstance(exception, django_errors.DisallowedHost):
+        return defaults.bad_request(request, exception)
+    if request.path.startswith("/api/"):
+        return problem_response(Problem(Code.INVALID, UNKNOWN_HOST))
+    return HttpResponse(UNKNOWN_HOST, "text/plain", 400)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
