@@ -50,8 +50,8 @@ class Verdict:
         gain, advice = self.gain, "Recommended" if self.recommended else "Not recommended"
         interval = f"95% interval {gain.low:+.1f}% to {gain.high:+.1f}%"
         verdict = f"{advice}: welfare {gain.mean:+.1f}% against {self.against} ({interval})."
-        rival = f" The policy rule does better than both: {self.rule_gain.mean:+.1f}%."
-        return verdict + rival * self.rule_is_best
+        rival = "does better than both, with" if self.rule_is_best else "gives"
+        return f"{verdict} The policy rule {rival} {self.rule_gain.mean:+.1f}%."
 
 
 def improve(

@@ -32,7 +32,6 @@ def run(args: Namespace) -> int:
         print(json.dumps(asdict(verdict)))
     else:
         print(f"Learned from {verdict.spells} hours of {verdict.days} days. {verdict}")
-        print(f"The fixed prices of rule, for comparison: {verdict.rule_gain:+.1f}%.")
         print("The gains are modelled: the logged days were simulated under each policy.")
         print(f"Nothing has changed. To use {args.out}, upload it on the campaign's Policy page.")
     return 0
