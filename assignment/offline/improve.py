@@ -51,7 +51,7 @@ class Verdict:
         interval = f"95% interval {gain.low:+.1f}% to {gain.high:+.1f}%"
         verdict = f"{advice}: welfare {gain.mean:+.1f}% against {self.against} ({interval})."
         rival = "does better than both, with" if self.rule_is_best else "gives"
-        return f"{verdict} The policy rule {rival} {self.rule_gain.mean:+.1f}%."
+        return f"{verdict} The policy 'rule' {rival} {self.rule_gain.mean:+.1f}%."
 
 
 def improve(

@@ -68,7 +68,7 @@ def test_bad_prices_get_a_recommended_candidate(bad_log, monkeypatch):
     check_weights("ppo", weights)
     assert verdict.recommended
     assert verdict.rule_gain.mean > verdict.gain.mean > 3
-    assert "The policy rule does better than both" in str(verdict)
+    assert "The policy 'rule' does better than both" in str(verdict)
 
 
 def test_a_candidate_that_loses_to_the_policy_in_use_is_not_recommended(bad_log, monkeypatch):
