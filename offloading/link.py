@@ -7,6 +7,8 @@ apart, and acts on that step alone.
 import math
 
 BANDWIDTH_STEPS_KBPS = (0, 16, 64, 256, 1024, 4096, 16384, 65536)
+# Assumed, not measured: the cut is seen by the server, and must not reflect the way to the mast.
+ROUND_TRIP_SECONDS = 0.05
 
 
 def bandwidth_step(kbps: float) -> int:

@@ -1,6 +1,6 @@
-"""`crowdveil bench edge`. The timed parts are game, exits and cuts."""
+"""`crowdveil bench edge`. The timed parts are game, exits, cuts and latency."""
 
-from benchmarks.edge import binary, cuts, ddrl, exits, game
+from benchmarks.edge import accuracy, binary, cuts, ddrl, exits, game, latency
 
 PARTS = {
     "game": game.speed,
@@ -8,6 +8,8 @@ PARTS = {
     "d-drl": ddrl.learning,
     "binary": binary.comparison,
     "priority": binary.priority,
+    "accuracy": accuracy.accuracy,
     "exits": exits.exits,
     "cuts": cuts.cuts,
+    "latency": latency.latency,
 }

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.edge.cifar import cifar, timed, trained
+from benchmarks.edge.cifar import SMALL, cifar, enlarged, timed, usual_model
 from benchmarks.edge.traces import NETWORKS, bits_per_second
 from benchmarks.harness import Bench
 from offloading.columns import Floats
+from offloading.link import ROUND_TRIP_SECONDS
 from offloading.split import wire
 from offloading.split.cuts import Stages, best_cut
 from offloading.split.latency import LatencyModel, calibrate, per_stage, profile
-from offloading.split.network import Answer, ExitNetwork, photo_blocks
+from offloading.split.model import load_model
+from offloading.split.network import Answer, ExitNetwork
+from offloading.split.resnet import ResNet18
 
-SLOWDOWNS = (10, 30, 100)  # no phone is measured: one is this machine, so many times slower
-ROUND_TRIP = 0.005
+SLOWDOWNS = (3, 10, 30)  # no phone is measured: one is this machine, so many times slower
 PERCENTILES = range(5, 100, 5)
+PHOTOS = 200
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Measured:
     quantised_agreement: Floats
 
     def latencies(self, slowdown: float, bandwidth: float) -> Floats:
-        link = self.sent_share * ROUND_TRIP + self.sent_bytes / max(bandwidth, 1e-9)
+        link = self.sent_share * ROUND_TRIP_SECONDS + self.sent_bytes / max(bandwidth, 1e-9)
         return slowdown * self.phone + link + self.edge
 
 
@@ -45,7 +48,7 @@ def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> 
     def resume(data: bytes) -> Answer:
         return network.finish(wire.unpack(data, network.shapes[cut]), cut)
 
-    packing, data = timed(wire.pack, sent)
+    packing, data = timed(wire.pack_photo if sent.shape == photo.shape else wire.pack, sent)
     edge, quantised = timed(resume, data)
     exact = resume(wire.pack(sent, quantise=False))
     return [phone + packing, edge, len(data), 1, exact == whole, quantised.label == whole.label]
@@ -54,42 +57,42 @@ def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> 
 def measure_cuts(bench: Bench, network: ExitNetwork) -> tuple[Floats, Measured]:
     """Predicts stage times and measures cuts in turns, since a machine's speed drifts."""
     every_cut, predictions, rows = range(len(network.blocks) + 1), [], []
-    for photos in bench.progress(np.array_split(cifar(bench, "test").pixels, 30), "Splitting"):
+    test = cifar(bench, "test")
+    chosen = np.random.default_rng(bench.seed).permutation(len(test.labels))[:PHOTOS]
+    for some in bench.progress(np.array_split(chosen, 4), "Splitting"):
         predictions.append(calibrate(network))
-        for photo in photos:
+        for photo in (enlarged(test, row, SMALL) for row in some):
             whole = network.finish(photo)
             rows.append([run_split(network, photo, cut, whole) for cut in every_cut])
     return np.mean(predictions, axis=0), Measured(*np.mean(rows, axis=0).T)
 
 
 def held_out_error(bench: Bench, network: ExitNetwork) -> None:
-    others = [
-        ExitNetwork(photo_blocks(width), (3, side, side), classes=10)
-        for width, side in [(3, 32), (5, 48), (6, 32), (10, 32), (12, 40)]
-    ]
-    model = LatencyModel([layer for other in others for layer in profile(other, 60)])
-    layers = profile(network, 60)
+    others = [ResNet18(width).with_exits(classes=10) for width in (2, 4, 6, 10)]
+    model = LatencyModel([layer for other in others for layer in profile(other, 12)])
+    layers = profile(network, 12)
     errors = [abs(model.layer_seconds(layer) / layer.seconds - 1) for layer in layers]
     truth = per_stage(layers, [layer.seconds for layer in layers])
     stage_errors = np.abs(np.divide(model.stage_seconds(layers), truth) - 1)
     bench.console.print(
-        f"Latency regression, fitted on five other networks: a layer's median error is "
+        f"Latency regression, fitted on four other widths: a layer's median error is "
         f"{np.median(errors):.0%}, and the worst stage's {stage_errors.max():.0%}."
     )
 
 
 def cuts(bench: Bench) -> None:
-    network, card = trained(bench)
+    network, card = load_model(usual_model(bench, SMALL))
     bandwidths = np.concatenate(
         [np.percentile(bits_per_second(bench, name), PERCENTILES) / 8 for name in NETWORKS]
     )
     held_out_error(bench, network)
     predicted, measured = measure_cuts(bench, network)
-    sizes = [wire.packed_size(shape) for shape in card.shapes]
+    photo_bytes = round(measured.sent_bytes[0])
+    sizes = [photo_bytes if one == card.shapes[0] else wire.packed_size(one) for one in card.shapes]
 
     def choose(slowdown: float, bandwidth: float) -> int:
         stages = Stages(list(slowdown * predicted), list(predicted), sizes, card.reach)
-        return best_cut(stages, bandwidth, ROUND_TRIP)
+        return best_cut(stages, bandwidth, ROUND_TRIP_SECONDS)
 
     rows, worst = [], 0.0
     for slowdown in SLOWDOWNS:
@@ -109,7 +112,7 @@ def cuts(bench: Bench) -> None:
 
     exact, quantised = measured.exact_agreement.min(), measured.quantised_agreement.min()
     bench.target("Split and unsplit agree exactly", f"{exact:.2%} at the worst cut", exact == 1)
-    bench.target("and 99 in 100 when quantised", f"{quantised:.2%}", quantised >= 0.99)
+    bench.target("and 99 in 100 as they are sent", f"{quantised:.2%}", quantised >= 0.99)
     bench.target("The chosen cut is within 10% of the best", f"{worst:.1%} at worst", worst <= 0.1)
     plot_cuts(bench, measured, choose)
 

@@ -1,48 +1,64 @@
 """What early exits save in time and lose in accuracy, one photo at a time."""
 
-from collections.abc import Callable
-from functools import partial
+from itertools import product
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
-from benchmarks.edge.cifar import cifar, timed, trained
+from benchmarks.edge import cifar
 from benchmarks.harness import Bench
-from offloading.split.network import Answer, ExitNetwork
+from offloading.split.model import load_model
+
+DRAWS = {cifar.FEW: 10, 100: 3}  # by photos to a class
+TIMED_PHOTOS = 10  # for each exit of each model
 
 
-@torch.inference_mode()
-def without_exits(network: ExitNetwork, stages: int, photo: NDArray) -> Answer:
-    """Runs the backbone alone, which pays for no early head and no entropy."""
-    activations = torch.from_numpy(photo[None].astype(np.float32))
-    for stage in range(stages):
-        activations = network.blocks[stage](activations)
-    return Answer(int(network.heads[stages - 1](activations).argmax()), stages - 1)
+def judge(
+    bench: Bench, pool: cifar.Photos, test: cifar.Photos, per_class: int, rng: np.random.Generator
+) -> list[float]:
+    """Returns a model's accuracy and seconds without exits, then with, then its exits' shares.
+
+    Accuracy and exits come from all the test photos. A few are timed, to price each exit.
+    """
+    network, _ = load_model(cifar.train_heads(pool, pool.draw(per_class, rng), bench.seed))
+    labels, exits = cifar.answers(network, test)
+    shares = np.bincount(exits, minlength=len(labels)) / len(exits)
+    thresholds, plain, early = network.thresholds, [], []
+    for stage in np.flatnonzero(shares):
+        seconds = []
+        for row in rng.choice(np.flatnonzero(exits == stage), TIMED_PHOTOS):
+            # In turns, so that a change in the machine's speed falls on both alike.
+            pixels, network.thresholds = test.pixels(row), [0] * len(thresholds)
+            plain.append(cifar.timed(network.finish, pixels)[0])
+            network.thresholds = thresholds
+            spent, answer = cifar.timed(network.finish, pixels)
+            assert answer.label == labels[answer.exit, row]
+            seconds.append(spent)
+        early.append(shares[stage] * np.median(seconds))
+    right = labels == test.tiny.labels
+    with_exits = right[exits, np.arange(len(exits))].mean()
+    return [right[-1].mean(), float(np.median(plain)), with_exits, sum(early), *shares]
 
 
 def exits(bench: Bench) -> None:
-    (network, _), test = trained(bench), cifar(bench, "test")
-    stages = len(network.blocks)
-    ways: dict[str, Callable[[NDArray], Answer]] = {
-        f"Always to stage {depth}": partial(without_exits, network, depth)
-        for depth in range(1, stages + 1)
-    } | {"Early exits": network.finish}
-    results: dict[str, list[tuple[float, Answer]]] = {name: [] for name in ways}
-    # In turns, so that a change in the machine's speed falls on every way alike.
-    for photos in bench.progress(np.array_split(test.pixels, 30), "Classifying"):
-        for name, way in ways.items():
-            results[name] += [timed(way, photo) for photo in photos]
-
-    rows, accuracy, seconds = [], [], []
-    for name, outcomes in results.items():
-        accuracy.append(np.mean([answer.label for _, answer in outcomes] == test.labels))
-        seconds.append(float(np.mean([spent for spent, _ in outcomes])))
-        left = np.bincount([answer.exit for _, answer in outcomes], minlength=stages)
-        shares = " / ".join(f"{count / len(outcomes):.0%}" for count in left)
-        rows.append([name, f"{accuracy[-1]:.1%}", f"{seconds[-1] * 1e3:.2f} ms", shares])
-    header = ["Network", "Accuracy", "CPU time a photo", "Answered at each stage"]
-    bench.table(f"{len(test.labels):,} test photos", header, rows)
-    lost, faster = 100 * (accuracy[-2] - accuracy[-1]), seconds[-2] / seconds[-1]
-    bench.target("Early exits lose at most 1 point", f"{lost:.2f}", lost <= 1)
-    bench.target("and cut compute time by 1.5×", f"{faster:.2f}×", faster >= 1.5)
+    rng, rows, figures = np.random.default_rng(bench.seed), [], {}
+    for subject, per_class in product(cifar.SUBJECTS, DRAWS):
+        pool, test = (cifar.photos(bench, part, subject) for part in ("train", "test"))
+        turns = bench.progress(range(DRAWS[per_class]), f"{per_class} photos to a class")
+        draws = np.array([judge(bench, pool, test, per_class, rng) for _ in turns])
+        right, seconds, early_right, early_seconds, *shares = draws.mean(axis=0)
+        faster, lost = draws[:, 1] / draws[:, 3], 100 * (draws[:, 0] - draws[:, 2])
+        figures[subject, per_class] = seconds / early_seconds, lost.max()
+        rows.append(
+            [
+                *(subject, per_class, f"{right:.1%}, {1e3 * seconds:.1f} ms"),
+                f"{early_right:.1%}, {1e3 * early_seconds:.1f} ms",
+                " / ".join(f"{share:.0%}" for share in shares),
+                f"{seconds / early_seconds:.2f}× ({faster.min():.2f} to {faster.max():.2f})",
+            ]
+        )
+    header = ["Subject", "Photos to a class", "Without exits", "With", "Answered at each stage"]
+    bench.table("Accuracy and CPU time a photo", [*header, "Faster (each draw)"], rows)
+    lost = max(lost for _, lost in figures.values())
+    bench.target("Early exits lose at most 1 point", f"{lost:.2f} in the worst draw", lost <= 1)
+    faster = min(figures[cifar.WHOLE, per_class][0] for per_class in DRAWS)
+    bench.target("and are 2× faster on CIFAR-10 as it is", f"{faster:.2f}× or more", faster >= 2)

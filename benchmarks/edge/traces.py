@@ -21,7 +21,7 @@ def available(bench: Bench) -> dict[str, Floats]:
     try:
         return {network: bits_per_second(bench, network) for network in NETWORKS}
     except MissingDataError as absent:
-        bench.console.print(f"Skipped the traces: {absent} is not there (see --data).")
+        bench.go_without(absent)
         return {}
 
 

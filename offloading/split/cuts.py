@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,16 @@ class Stages:
 
     def up_to(self, last: int) -> "Stages":
         return Stages(*(column[: last + 1] for column in vars(self).values()))
+
+    def onward_from(self, first: int) -> "Stages":
+        """Returns the stages that lie ahead of an input that has reached `first`."""
+        ahead = Stages(*(column[first:] for column in vars(self).values()))
+        return replace(ahead, reach=reach_from(self.reach, first))
+
+
+def reach_from(reach: Sequence[float], first: int) -> list[float]:
+    """Returns the shares of the inputs at `first` that reach it and each later stage."""
+    return [share / reach[first] if reach[first] else 1 for share in reach[first:]]
 
 
 def cut_latencies(stages: Stages, bandwidth: float, round_trip: float = 0) -> NDArray[np.float64]:

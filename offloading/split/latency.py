@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,8 @@ from scipy.optimize import nnls
 from torch import Tensor, nn
 
 from offloading.split.network import ExitNetwork
+
+CALIBRATION_SECONDS = 1
 
 
 @dataclass
@@ -28,6 +30,7 @@ class Layer:
     outputs: int
     weights: int
     timings: list[float] = field(default_factory=list)
+    in_head: bool = False
 
     @property
     def features(self) -> list[int]:
@@ -49,13 +52,12 @@ def describe(stage: int, module: nn.Module, inputs: Tensor, outputs: Tensor) -> 
 def trace(network: ExitNetwork) -> list[tuple[Layer, Callable[[], object]]]:
     """Returns the layers that one input passes through, each with a way to make that call again."""
     calls: list[tuple[Layer, Callable[[], object]]] = []
-    stage = 0
+    stage, in_head = 0, False
 
     def record(module: nn.Module, inputs: tuple[Tensor, ...], named: dict, outputs: Any) -> None:
         result = outputs[0] if isinstance(outputs, tuple) else outputs
-        calls.append(
-            (describe(stage, module, inputs[0], result), partial(module, *inputs, **named))
-        )
+        layer = replace(describe(stage, module, inputs[0], result), in_head=in_head)
+        calls.append((layer, partial(module, *inputs, **named)))
 
     with ExitStack() as hooks:
         for module in network.modules():
@@ -63,20 +65,27 @@ def trace(network: ExitNetwork) -> list[tuple[Layer, Callable[[], object]]]:
                 hooks.enter_context(module.register_forward_hook(record, with_kwargs=True))
         activations = torch.rand(1, *network.shapes[0])
         for stage in range(len(network.blocks)):
+            in_head = False
             activations = network.blocks[stage](activations)
+            in_head = True
             network.entropy(network.heads[stage](activations))
     return calls
 
 
 @torch.inference_mode()
-def profile(network: ExitNetwork, repeats: int = 20) -> list[Layer]:
-    """Times the layers in their order, so that each finds the caches as it would in use."""
-    calls = trace(network)
+def profile(network: ExitNetwork, repeats: int = 20, seconds: float = math.inf) -> list[Layer]:
+    """Times the layers in their order, so that each finds the caches as it would in use.
+
+    No repeat but the first begins after `seconds`.
+    """
+    calls, stop_at = trace(network), time.perf_counter() + seconds
     for _ in range(repeats):
         for layer, call in calls:
             started = time.perf_counter()
             call()
             layer.timings.append(time.perf_counter() - started)
+        if time.perf_counter() > stop_at:
+            break
     return [layer for layer, _ in calls]
 
 
@@ -109,6 +118,7 @@ def per_stage(layers: Sequence[Layer], amounts: Sequence[float]) -> list[float]:
 
 
 def calibrate(network: ExitNetwork) -> list[float]:
-    """Estimates this device's seconds for each stage and its head, in the time of 20 inputs."""
-    layers = profile(network)
-    return LatencyModel(layers).stage_seconds(layers)
+    """Estimates this device's seconds for each stage, with its head if that may answer."""
+    layers = profile(network, seconds=CALIBRATION_SECONDS)
+    used = [layer for layer in layers if not layer.in_head or network.may_answer(layer.stage)]
+    return LatencyModel(layers).stage_seconds(used)

@@ -24,9 +24,15 @@ class Entropy(nn.Module):
 
 
 class ExitNetwork(nn.Module):
-    """Any sequence of blocks, with a classifier head after each."""
+    """Any sequence of blocks, with a classifier head after each. A head is linear unless given."""
 
-    def __init__(self, blocks: Sequence[nn.Module], input_shape: Sequence[int], classes: int):
+    def __init__(
+        self,
+        blocks: Sequence[nn.Module],
+        input_shape: Sequence[int],
+        classes: int,
+        heads: Sequence[nn.Module] | None = None,
+    ) -> None:
         super().__init__()
         if not blocks:
             raise ValueError("a network needs at least one block")
@@ -35,7 +41,7 @@ class ExitNetwork(nn.Module):
         with torch.no_grad():
             for block in blocks:
                 self.shapes.append(tuple(block(torch.zeros(1, *self.shapes[-1])).shape[1:]))
-        self.heads = nn.ModuleList(head(shape, classes) for shape in self.shapes[1:])
+        self.heads = nn.ModuleList(heads or [head(shape, classes) for shape in self.shapes[1:]])
         self.entropy = Entropy()
         self.thresholds = [0.0] * (len(blocks) - 1)  # the last head always answers
         self.eval()
@@ -63,10 +69,16 @@ class ExitNetwork(nn.Module):
         activations = torch.from_numpy(np.array(values[None], np.float32, order="C"))
         for stage in range(start, len(self.blocks) if stop is None else stop):
             activations = self.blocks[stage](activations)
+            if stage != last and not self.may_answer(stage):
+                continue
             logits = self.heads[stage](activations)
             if stage == last or self.entropy(logits).item() < self.thresholds[stage]:
                 return Answer(int(logits.argmax()), stage)
         return activations[0].numpy()
+
+    def may_answer(self, stage: int) -> bool:
+        """Tells whether a head is worth running. No entropy is below a threshold of zero."""
+        return stage == len(self.thresholds) or self.thresholds[stage] > 0
 
     def finish(self, values: NDArray, start: int = 0, last: int | None = None) -> Answer:
         answer = self.run(values, start, last=last)
@@ -83,7 +95,7 @@ def head(shape: tuple[int, ...], classes: int) -> nn.Sequential:
 
 
 def photo_blocks(width: int) -> list[nn.Module]:
-    """Builds the default backbone, for RGB photos of 32 pixels a side or more.
+    """Builds the small backbone, for RGB photos of 32 pixels a side or more.
 
     The first block is cheap, since every photo pays for it. Each block's output is smaller than
     the last one's, and than the photo, so a later cut always sends less.

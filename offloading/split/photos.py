@@ -1,6 +1,5 @@
 """From photos to the network's input."""
 
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -22,6 +21,14 @@ class LabelledPhotos:
     names: list[str]
 
 
+@dataclass(frozen=True)
+class PhotoFolder:
+    paths: list[Path]
+    labels: NDArray[np.int64]  # positions in `names`
+    names: list[str]
+    left_out: list[Path]  # for their suffix
+
+
 def read_photo(source: Path | IO[bytes], side: int) -> NDArray[np.uint8]:
     """Reads the upright photo's central square, as (3, side, side). No metadata survives."""
     try:
@@ -37,10 +44,8 @@ def read_photo(source: Path | IO[bytes], side: int) -> NDArray[np.uint8]:
     return np.asarray(ImageOps.fit(upright, (side, side))).transpose(2, 0, 1).copy()
 
 
-def read_folder(
-    folder: Path, side: int, progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
-) -> tuple[LabelledPhotos, list[Path]]:
-    """Reads FOLDER/LABEL/photo.jpg. Also returns the files left out for their suffix."""
+def list_folder(folder: Path) -> PhotoFolder:
+    """Lists FOLDER/LABEL/photo.jpg."""
     files = {
         label.name: [path for path in sorted(label.rglob("*")) if is_content(path, folder)]
         for label in sorted(folder.iterdir())
@@ -58,9 +63,8 @@ def read_folder(
                 f"and a label needs at least {LEAST_PER_LABEL}"
             )
         label_of |= dict.fromkeys(photos, label)
-    pixels = np.stack([read_photo(path, side) for path in progress(list(label_of))])
     left_out = [path for paths in files.values() for path in paths if path not in label_of]
-    return LabelledPhotos(pixels, np.array(list(label_of.values())), list(files)), left_out
+    return PhotoFolder(list(label_of), np.array(list(label_of.values())), list(files), left_out)
 
 
 def is_content(path: Path, folder: Path) -> bool:

@@ -19,18 +19,29 @@ def exits_taken(entropies: Floats, thresholds: list[float]) -> NDArray[np.int64]
 
 
 def choose_thresholds(
-    entropies: Floats, correct: Bools, stage_costs: Floats, max_loss: float
+    entropies: Floats,
+    correct: Bools,
+    stage_costs: Floats,
+    max_loss: float,
+    head_costs: Floats | float = 0,
 ) -> list[float]:
-    """Picks the cheapest thresholds that lose at most `max_loss` of the last head's accuracy."""
+    """Picks the cheapest thresholds that lose at most `max_loss` of the last head's accuracy.
+
+    `head_costs` come on top of the stages', except for a head whose threshold is zero.
+    """
     early, inputs = len(entropies) - 1, np.arange(entropies.shape[1])
-    cost_of_exit = np.cumsum(stage_costs)
-    best, least = [0.0] * early, cost_of_exit[-1]
+
+    def cost_of_exit(thresholds: list[float]) -> Floats:
+        return np.cumsum(stage_costs + head_costs * (np.array([*thresholds, 1]) > 0))
+
+    best = [0.0] * early
+    least = cost_of_exit(best)[-1]
     for thresholds in candidates(entropies[:-1]):
         exits = exits_taken(entropies, thresholds)
         lost = correct[-1].astype(float) - correct[exits, inputs]
         # One loss more than was seen, or a handful of inputs with none would pass for certainty.
         bound = lost.mean() + MARGIN * math.sqrt(lost.var() * len(inputs) + 1) / len(inputs)
-        if bound <= max_loss and (cost := cost_of_exit[exits].mean()) < least:
+        if bound <= max_loss and (cost := cost_of_exit(thresholds)[exits].mean()) < least:
             best, least = thresholds, cost
     return best
 
@@ -45,4 +56,4 @@ def candidates(entropies: Floats) -> list[list[float]]:
     else:  # squared, since with many heads most should let few inputs leave
         shares = np.random.default_rng(0).random((heads, COMBINATIONS)) ** 2
     quantiles = [np.quantile(row, share) for row, share in zip(entropies, shares, strict=True)]
-    return np.transpose(quantiles).tolist()
+    return np.where(shares > 0, quantiles, 0).T.tolist()

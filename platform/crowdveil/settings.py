@@ -39,6 +39,7 @@ TILE_URL = env.str("TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
 TILE_ATTRIBUTION = env.str("TILE_ATTRIBUTION", "© OpenStreetMap contributors")
 OVERPASS_URL = env.str("OVERPASS_URL", "https://overpass-api.de/api/interpreter")
 OSRM_URL = osrm_urls()  # by mode
+EDGE_BACKBONE = env.str("EDGE_BACKBONE", "")  # empty for the usual one, from the model hub
 OUTBOUND_ALLOW = env.list("OUTBOUND_ALLOW", default=[])
 _browsers_push_services = [
     "https://fcm.googleapis.com",

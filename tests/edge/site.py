@@ -13,7 +13,9 @@ FORM = [{"key": "view", "label": "View", "type": "photo"}]
 TREES = draw_scene("trees", np.random.default_rng(3))
 FAST, SLOW_LINK = 70_000, 16  # kbit/s
 # Seconds for each stage on a phone that had better send everything, or run just the first.
-FEEBLE, LOPSIDED = (9, 9, 9), (0.001, 90, 90)
+FEEBLE, LOPSIDED = (90, 90, 90), (0.001, 90, 90)
+# And on one that would ask the node but soon finishes alone, or would not even ask.
+SLOW, QUICK = (0.4, 0.01, 0.01), (0.01, 0.01, 0.01)
 
 
 class Visitor:

@@ -45,7 +45,7 @@ def test_the_web_process_and_the_client_load_neither_torch_nor_numba():
         "import sys, django; django.setup(); "
         "import crowdveil.urls, crowdveil.edge.jobs, workers_app.client.edge; "
         "from crowdveil.edge.nodes import solver_names; solver_names(); "
-        "assert not {'torch', 'numba'} & set(sys.modules)"
+        "assert not {'torch', 'numba', 'huggingface_hub'} & set(sys.modules)"
     )
     environment = {"DJANGO_SETTINGS_MODULE": "tests.settings", "PYTHONPATH": ":".join(sys.path)}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta
+from threading import Event
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from crowdveil.edge.models import Classifier
 from crowdveil.edge.slots import PATIENCE_SECONDS
 from offloading.split import wire
 from offloading.split.card import read_model, version_of, write_model
-from tests.edge.site import LOPSIDED, TREES, Visitor
+from offloading.split.network import ExitNetwork
+from tests.edge.site import LOPSIDED, QUICK, SLOW, TREES, Visitor
 from workers_app.client import RefusedError
 
 CARD, WEIGHTS = read_model(MODEL.read_bytes())
@@ -57,19 +59,56 @@ def test_a_phone_that_times_itself_labels_too(node):
     assert Visitor(node.campaign, stage_seconds=None).label().label == "trees"
 
 
+def test_a_phone_that_is_quicker_alone_makes_one_request_and_waits_for_no_slot(node, stalled):
+    visitor = Visitor(node.campaign, QUICK)
+    visitor.edge.prepare()
+    visitor.sent.clear()
+    assert visitor.label().stored
+    assert [request.url.path.split("/")[-1] for request in visitor.sent] == ["label"]
+
+
+def test_the_wait_for_a_slot_counts_against_the_node(node, monkeypatch):
+    monkeypatch.setattr("crowdveil.edge.slots.SLOT_SECONDS", 1)
+    assert Visitor(node.campaign, SLOW).label().on_phone
+    assert node.jobs.get().size == 0
+
+
+def test_a_phone_that_was_turned_away_asks_again_when_a_later_cut_saves_more(node, monkeypatch):
+    nodes.set_model(node=node, data=write_model(replace(CARD, thresholds=[0, 0]), WEIGHTS))
+    nodes.set_node(campaign=node.campaign)
+    backlogs = iter([1000, 0])
+    monkeypatch.setattr("crowdveil.edge.capacity.backlog", lambda node: next(backlogs))
+
+    outcome = Visitor(node.campaign, (0.2, 90, 90)).label()
+
+    assert (outcome.cut, outcome.on_phone, outcome.label) == (1, False, "trees")
+
+
+def test_a_phone_learns_of_a_new_model_or_of_none_from_the_nodes_refusal(node):
+    visitor = Visitor(node.campaign, QUICK)
+    visitor.edge.prepare()
+    nodes.set_model(node=node, data=write_model(replace(CARD, labels=["a", "b", "c"]), WEIGHTS))
+    assert (visitor.label().label, visitor.labels) == ("c", {"view": "c"})
+    nodes.remove_node(node.campaign)
+    assert visitor.label() is None
+
+
 def test_with_no_decision_in_time_the_phone_computes_locally(node, stalled, monkeypatch):
     monkeypatch.setattr("crowdveil.edge.slots.PATIENCE_SECONDS", 0.2)
-    visitor = Visitor(node.campaign)
+    visitor = Visitor(node.campaign, SLOW)
     outcome = visitor.label()
+    assert visitor.sent[2].url.path.endswith(visitor.path)
     assert (outcome.cut, outcome.on_phone, visitor.labels) == (3, True, {"view": "trees"})
 
 
 def test_with_no_answer_to_its_activations_the_phone_finishes_and_its_label_stands(
     node, monkeypatch
 ):
-    monkeypatch.setattr("crowdveil.edge.slots.PATIENCE_SECONDS", 0.2)
-    monkeypatch.setattr("crowdveil.edge.labelling.wake", lambda *message: None)
-    visitor = Visitor(node.campaign)
+    uploaded, run = Event(), ExitNetwork.run
+    monkeypatch.setattr("crowdveil.edge.slots.PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("crowdveil.edge.labelling.wake", lambda *message: uploaded.set())
+    monkeypatch.setattr(ExitNetwork, "run", lambda *given: uploaded.wait(60) and run(*given))
+    visitor = Visitor(node.campaign, SLOW)
 
     outcome = visitor.label()
     again = visitor.label(draw_scene("road", np.random.default_rng(0)))
@@ -79,7 +118,7 @@ def test_with_no_answer_to_its_activations_the_phone_finishes_and_its_label_stan
 
 
 def test_with_no_signal_the_label_is_worked_out_and_stored_later(node):
-    visitor = Visitor(node.campaign)
+    visitor = Visitor(node.campaign, QUICK)
     visitor.edge.prepare()
     visitor.has_signal = False
     outcome = visitor.label(kbps=0)
@@ -142,7 +181,6 @@ def test_nobody_reaches_anothers_job_or_a_field_that_is_not_there(node):
 
 def test_the_node_labels_every_stored_photo_after_one_sweeps_grace(node, monkeypatch):
     monkeypatch.setattr("crowdveil.edge.sweep.PHOTOS_AT_ONCE", 3)
-    monkeypatch.setattr("crowdveil.edge.inference.JOBS_AT_ONCE", 2)
     damaged, *visitors = [Visitor(node.campaign, photo=TREES) for _ in range(5)]
     Photo.objects.order_by("pk").first().file.storage.delete(Photo.objects.earliest("pk").file.name)
 
@@ -184,7 +222,7 @@ def test_photos_that_were_queued_when_the_model_went_are_labelled_by_the_next(no
 
 
 def test_runs_that_carry_on_a_backlog_expire_before_a_phone_loses_patience(node, monkeypatch):
-    monkeypatch.setattr("crowdveil.edge.inference.JOBS_AT_ONCE", 1)
+    monkeypatch.setattr("crowdveil.edge.inference.TURN_SECONDS", 0)
     Visitor(node.campaign, photo=TREES).post()
     node.jobs.update(state="queued")
     sent = []

@@ -23,7 +23,7 @@ def owner(campaign, client):
 
 
 def save(client, campaign, model):
-    form = {"capacity": "50", "solver": "greedy", "model": SimpleUploadedFile("m", model)}
+    form = {"solver": "nash", "model": SimpleUploadedFile("m", model)}
     return client.post(reverse("dashboard:edge", args=[campaign.pk]), form, follow=True)
 
 
@@ -32,10 +32,17 @@ def test_an_owner_adds_a_node_whose_labels_stay_text(campaign, owner, client, ea
     page = save(client, campaign, write_model(replace(card, labels=["<b>", "b", "c"]), weights))
     assert "In use" in page.text
     assert "&lt;b&gt;, b, c" in page.text
-    assert Node.objects.values_list("capacity", "solver").get() == (50, "greedy")
+    assert Node.objects.values_list("capacity", "solver").get() == (None, "nash")
 
     client.post(page.request["PATH_INFO"], {"remove": "node"})
     assert not Node.objects.exists()
+
+
+def test_the_page_keeps_a_capacity_from_the_api_until_it_is_told_to_measure(node, owner, client):
+    url = reverse("dashboard:edge", args=[node.campaign_id])
+    assert "fixed at 300 kB" in client.post(url, {"solver": "greedy"}, follow=True).text
+    client.post(url, {"solver": "greedy", "measure": "measure", "on_phones": "on"})
+    assert Node.objects.values_list("capacity", "on_phones").get() == (None, True)
 
 
 def test_a_file_that_is_no_model_saves_nothing(campaign, owner, client):
@@ -51,7 +58,7 @@ def test_the_page_shows_load_latency_and_early_exits(node, owner, client):
 
     totals, periods = page.context["totals"], activity.timeline(node)
     assert (totals.labelled, totals.on_phone, totals.split, totals.sent_bytes) == (2, 1, 1, 3216)
-    assert sum(p.load for p in periods) == pytest.approx(2 * sum(p.used for p in periods))
+    assert sum(p.load for p in periods) >= sum(p.used for p in periods) > 0
     assert periods[0].median_seconds > 0
     assert "<strong>100%</strong>" in page.text
     assert page.text.count("data-chart=") == 2

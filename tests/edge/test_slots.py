@@ -1,13 +1,15 @@
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from crowdveil.core.problems import Problem
 from crowdveil.dispatch.rounds import run_round
 from crowdveil.edge import nodes, slots
-from crowdveil.edge.models import EdgeJob
+from crowdveil.edge.models import Classifier, EdgeJob
 from offloading.solvers import GAME
-from tests.edge.site import Visitor
+from tests.edge.site import SLOW, Visitor
 from tests.support.factories import bare_reading, make_task, make_worker
 from workers_app.client import RefusedError
 
@@ -18,7 +20,7 @@ def crowd(node, count, **facts):
     task, facts = make_task(node.campaign), {"bandwidth_kbps": 4096, "local_ms": 1024} | facts
     readings = node.campaign.readings.bulk_create(bare_reading(task) for _ in range(count))
     return EdgeJob.objects.bulk_create(
-        EdgeJob(node=node, reading=reading, field="view", size=30_000, **facts)
+        EdgeJob(node=node, reading=reading, field="view", size=30_000, work=0.1, **facts)
         for reading in readings
     )
 
@@ -43,6 +45,47 @@ def test_work_left_from_earlier_slots_keeps_phones_local(node):
     node.solver = "greedy"
     crowd(node, 20, state="queued", sent_bytes=30_000)
     assert share_granted(node, 1) == 0
+
+
+def test_the_default_solver_answers_on_arrival_and_stores_nothing_of_the_link(node, stalled):
+    nodes.set_node(campaign=node.campaign)
+    job = Visitor(node.campaign).post(cut=0)
+    assert (job["state"], job["allowance"]) == ("decided", 4000)
+    assert node.jobs.values_list("bandwidth_kbps", "local_ms").get() == (None, None)
+    assert not node.slots.exists()
+
+
+def test_a_busy_node_keeps_itself_for_the_phones_that_gain_most(node):
+    nodes.set_node(campaign=node.campaign)
+    quicker, slower = Visitor(node.campaign), Visitor(node.campaign)
+    crowd(node, 4, state="queued", sent_bytes=1)
+    node.jobs.update(posted_at=timezone.now() + timedelta(minutes=1))
+    assert (quicker.post(local_ms=128)["offload"], slower.post()["offload"]) == (False, True)
+
+
+def test_a_queue_costs_more_when_others_keep_arriving(node):
+    nodes.set_node(campaign=node.campaign)
+    early, late = Visitor(node.campaign), Visitor(node.campaign)
+    recent = {"posted_at": timezone.now() + timedelta(minutes=1)}
+    crowd(node, 4, state="queued", sent_bytes=1, **recent)
+    assert early.post(local_ms=512)["offload"]
+    crowd(node, 20, state="done", **recent)
+    assert not late.post(local_ms=512)["offload"]
+
+
+def test_capacity_is_measured_unless_it_is_set(node):
+    Classifier.objects.update(stage_seconds=[0.02, 0, 0], handling_seconds=0.01)
+    Visitor(node.campaign).post(size=3000, cut=0)
+    nodes.set_node(campaign=node.campaign)
+    Visitor(node.campaign).post(size=3000, cut=0)
+    assert [job.work for job in node.jobs.order_by("pk")] == pytest.approx([0.01, 0.03])
+
+
+def test_only_a_later_cut_asks_anew(node):
+    nodes.set_node(campaign=node.campaign)
+    visitor = Visitor(node.campaign)
+    asks = [{"cut": 1, "bandwidth_kbps": 16}, {"cut": 1}, {}, {"cut": 2}]
+    assert [visitor.post(**ask)["allowance"] for ask in asks] == [0, 0, 0, 4000]
 
 
 def test_jobs_that_arrive_together_share_one_slot(node, monkeypatch):
@@ -88,14 +131,19 @@ def test_a_negative_size_or_a_precise_link_is_refused(node, change):
 
 def test_links_within_one_step_send_the_same_bytes_and_the_step_is_then_erased(node):
     def requests(kbps):
-        visitor = Visitor(node.campaign, stage_seconds=(0.05, 0.3, 0.3))
+        visitor = Visitor(node.campaign, stage_seconds=(60, 0.3, 0.3))
         visitor.label(kbps=kbps)
         return [(request.url.query, request.content) for request in visitor.sent]
 
     near, far = requests(2000), requests(520)
 
     assert near == far
-    assert json.loads(near[2][1]) == {"size": 3216, "bandwidth_kbps": 1024, "local_ms": 64}
+    assert json.loads(near[2][1]) == {
+        "size": 3216,
+        "bandwidth_kbps": 1024,
+        "local_ms": 65536,
+        "cut": 0,
+    }
     assert set(node.jobs.values_list("bandwidth_kbps", "local_ms")) == {(None, None)}
 
 
@@ -120,7 +168,7 @@ def test_a_failing_plug_in_leaves_phones_local_and_offers_flowing(node, monkeypa
     monkeypatch.setitem(GAME.built_in, "explode", f"{__name__}:explode")
     node.solver = solver
     node.save(update_fields=["solver"])
-    visitor = Visitor(node.campaign)
+    visitor = Visitor(node.campaign, SLOW)
 
     outcome = visitor.label()
 

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowdveil.campaigns.models import Reading
-from crowdveil.edge import labelling, nodes, slots
-from crowdveil.edge.models import Classifier, EdgeJob, Node
+from crowdveil.edge import capacity, labelling, nodes, slots
+from crowdveil.edge.models import EdgeJob, ModelFile, Node
 from crowdveil.edge.parsers import SAFETENSORS_BODY, SafetensorsParser, body_bytes
 from offloading.link import BANDWIDTH_STEPS_KBPS
 from workers_app.api.base import DeviceView
@@ -22,12 +22,17 @@ from workers_app.api.incoming import ClosedSerializer
 TAGS = ["Phone: edge"]
 MAX_JOB_BYTES = 10**9
 MAX_LOCAL_MS = 2**24
+MAX_CUT = 100
 
 
 class PhoneNodeSerializer(serializers.Serializer):
     version = serializers.CharField(allow_null=True, help_text="Of the model, if there is one.")
     stage_seconds = serializers.ListField(child=serializers.FloatField(), allow_null=True)
     patience_seconds = serializers.FloatField(help_text="Then compute on the phone.")
+    slot_seconds = serializers.FloatField(help_text="The wait for a share. 0 if it comes at once.")
+    field = serializers.CharField(  # type: ignore[assignment]
+        allow_null=True, help_text="The one photo question that the model is for. Null for any."
+    )
 
 
 class PostedJobSerializer(ClosedSerializer):
@@ -40,6 +45,12 @@ class PostedJobSerializer(ClosedSerializer):
     )
     local_ms = serializers.IntegerField(
         min_value=1, max_value=MAX_LOCAL_MS, help_text="On the phone alone, as a power of two."
+    )
+    cut = serializers.IntegerField(
+        min_value=0,
+        max_value=MAX_CUT,
+        required=False,
+        help_text="For the model's jobs, how many stages the phone has run. A later cut asks anew.",
     )
 
 
@@ -59,6 +70,10 @@ class EdgeJobSerializer(serializers.Serializer):
     allowance = serializers.IntegerField(allow_null=True, help_text="Bytes that may be sent.")
     offload = serializers.BooleanField(allow_null=True, help_text="A binary solver's answer.")
     label = serializers.SerializerMethodField()  # type: ignore[assignment]
+    wait_seconds = serializers.SerializerMethodField(help_text="Until the node has the label.")
+
+    def get_wait_seconds(self, job: EdgeJob) -> float | None:
+        return capacity.seconds_to_label(job)
 
     def get_label(self, job: EdgeJob) -> str | None:
         return job.reading.labels.get(job.field)
@@ -67,7 +82,9 @@ class EdgeJobSerializer(serializers.Serializer):
 class EdgeView(DeviceView):
     def node(self) -> Node:
         self.worker.require_standing()
-        return nodes.node_of(self.worker.campaign)
+        node = nodes.node_of(self.worker.campaign)
+        node.campaign = self.worker.campaign
+        return node
 
     def reading(self, reading_id: UUID) -> Reading:
         return get_object_or_404(Reading, uuid=reading_id, offer__worker=self.worker)
@@ -85,13 +102,15 @@ class PhoneNodeView(EdgeView):
     @extend_schema(responses=PhoneNodeSerializer)
     def get(self, request: Request) -> Response:
         """The campaign's edge node. It is the same for every phone, wherever that is."""
-        classifier = nodes.working_classifier(self.node())
-        node = {
+        classifier = nodes.classifier_for_phones(node := self.node())
+        facts = {
             "version": classifier and classifier.version,
             "stage_seconds": classifier and classifier.stage_seconds,
             "patience_seconds": slots.PATIENCE_SECONDS,
+            "slot_seconds": slots.slot_seconds(node),
+            "field": (classifier and classifier.photo) or None,
         }
-        return self.answer(PhoneNodeSerializer, node)
+        return self.answer(PhoneNodeSerializer, facts)
 
 
 @extend_schema(tags=TAGS)
@@ -99,16 +118,18 @@ class PhoneModelView(EdgeView):
     @extend_schema(responses={(200, SafetensorsParser.media_type): OpenApiTypes.BINARY})
     def get(self, request: Request) -> HttpResponse:
         """The node's model, as safetensors. Its version is the start of its SHA-256."""
-        working = Classifier.objects.filter(stage_seconds__isnull=False).defer(None)
-        model = get_object_or_404(working, node=self.node())
-        return HttpResponse(bytes(model.file), SafetensorsParser.media_type)
+        classifier = nodes.classifier_for_phones(self.node())
+        if classifier is None or classifier.outlives_a_photo():
+            raise Http404("The node has no model for phones.")
+        file = get_object_or_404(ModelFile, classifier=classifier)
+        return HttpResponse(bytes(file.data), SafetensorsParser.media_type)
 
 
 @extend_schema(tags=TAGS, responses=EdgeJobSerializer)
 class JobView(EdgeView):
     @extend_schema(request=PostedJobSerializer)
     def put(self, request: Request, reading_id: UUID, field: str) -> Response:
-        """Post the job for one field of a reading, to be given a share in the next slot."""
+        """Post the job for one field of a reading, to be given a share of the node."""
         facts = self.read(PostedJobSerializer)
         slots.post_job(node=self.node(), reading=self.reading(reading_id), field=field, **facts)
         return self.show(reading_id, field)

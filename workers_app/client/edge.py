@@ -1,15 +1,18 @@
 """A phone's use of its campaign's edge node. Only labelling imports torch."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from offloading.link import bandwidth_step, bytes_per_second, duration_step
+from offloading.link import ROUND_TRIP_SECONDS, bandwidth_step, bytes_per_second, duration_step
 from offloading.split import wire
 from offloading.split.card import Card, version_of
 from offloading.split.cuts import Stages, best_cut, cut_latencies
@@ -18,17 +21,22 @@ from workers_app.client.connection import RefusedError, UnreachableError
 from workers_app.client.phone import Phone
 
 if TYPE_CHECKING:
+    from offloading.split.background import BackgroundRun
     from offloading.split.network import ExitNetwork
 
-POLL_SECONDS = 0.1
-# Assumed, not measured: the cut is seen by the server, and must not reflect the way to the mast.
-ROUND_TRIP_SECONDS = 0.05
+SHARE_POLL_SECONDS, LABEL_POLL_SECONDS = 0.1, 0.02
+REFRESH_SECONDS = 600  # after which the node's settings are fetched again
+# The node's way takes a request each for the share, the upload and the label, and the phone's own
+# takes one to report the label.
+EXTRA_ROUND_TRIPS = 2
+
+Job = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Labelled:
     label: str
-    cut: int  # how many stages the phone was to run
+    cut: int  # how many stages the phone had run when it sent the rest; all, if it sent nothing
     on_phone: bool  # the phone gave the answer
     stored: bool  # if not, ask again later; or the node labels the photo, if the reading has it
 
@@ -40,33 +48,48 @@ class Model:
     card: Card
     stages: Stages
 
+    def pack(self, values: NDArray) -> bytes:
+        as_jpeg = self.card.backbone and list(values.shape) == self.card.shapes[0]
+        return wire.pack_photo(values) if as_jpeg else wire.pack(values)
+
+    def stages_for(self, pixels: NDArray) -> Stages:
+        """Gives the stages this photo's own size, rounded up so that it does not mark the photo."""
+        if not self.card.backbone:
+            return self.stages
+        size = 1000 * math.ceil(len(self.pack(pixels)) / 1000)
+        sizes = zip(self.card.shapes, self.stages.input_bytes, strict=True)
+        own = [size if shape == self.card.shapes[0] else usual for shape, usual in sizes]
+        return replace(self.stages, input_bytes=own)
+
 
 class EdgeClient:
     """Labels the photos of readings that the server has acknowledged.
 
     `reading_id` is the receipt's. The phone is timed when it loads a model. A simulated one gives
-    `stage_seconds` instead.
+    `stage_seconds` instead, and takes that long.
     """
 
     def __init__(self, phone: Phone, stage_seconds: Sequence[float] | None = None) -> None:
         self._phone, self._stage_seconds = phone, stage_seconds
         self._model: Model | None = None
-        self._patience = 3.0  # until the node has said
+        self._node: dict[str, Any] = {"patience_seconds": 3.0}  # until the node has said
+        self._refresh_at = 0.0
+        self._thread = ThreadPoolExecutor(1)
 
     def prepare(self) -> bool:
         """Fetches the node's model if it is new, for use with no signal too. True if it has one."""
         try:
-            node = self._phone.request("GET", "edge", timeout=self._patience)
+            node = self._phone.request("GET", "edge", timeout=self._node["patience_seconds"])
+            if node["version"] is None:
+                self._model = None
+            elif self._model is None or self._model.version != node["version"]:
+                self._model = self._load(node["stage_seconds"])
         except RefusedError as refusal:
             if refusal.code != "not_found":
                 raise
             self._model = None
             return False
-        self._patience = node["patience_seconds"]
-        if node["version"] is None:
-            self._model = None
-        elif self._model is None or self._model.version != node["version"]:
-            self._model = self._load(node["stage_seconds"])
+        self._node, self._refresh_at = node, time.monotonic() + REFRESH_SECONDS
         return self._model is not None
 
     def share(
@@ -75,74 +98,123 @@ class EdgeClient:
         """Posts a job of any kind, and gives the bytes it may upload: 0 if no answer is in time."""
         if size < 0:
             raise ValueError(f"A job's size must be zero or more, not {size}.")
-        job = {
-            "size": size,
-            "bandwidth_kbps": bandwidth_step(kbps),
-            "local_ms": duration_step(local_seconds),
-        }
-        if not job["bandwidth_kbps"]:
-            return 0
-        path = _job_path(reading_id, field)
-        decided = self._send_and_wait(path, path, lambda job: job["state"] != "waiting", json=job)
-        return (decided and decided["allowance"]) or 0
+        return self._ask(_job_path(reading_id, field), size, local_seconds, bandwidth_step(kbps))
 
     def label(self, reading_id: str, field: str, photo: bytes, *, kbps: float) -> Labelled | None:
-        """Labels a photo at the best cut that fits the phone's share. None if there is no model.
+        """Labels a photo, with the node's help if that is quicker. None if no model is for it.
 
         `kbps` is the phone's estimate of its upload rate. Only its coarse step has any effect.
         """
-        kbps = bandwidth_step(kbps)
+        step = bandwidth_step(kbps)
+        if self._model and time.monotonic() < self._refresh_at:
+            # The node may have another model by now, or be gone. Then it is asked, as at first.
+            with suppress(RefusedError):
+                labelled = self._label(reading_id, field, photo, step)
+                if labelled and self._refresh_at:
+                    return labelled
         with suppress(UnreachableError):
             self.prepare()
-        if (model := self._model) is None:
+        return self._label(reading_id, field, photo, step)
+
+    def _label(self, reading_id: str, field: str, photo: bytes, kbps: int) -> Labelled | None:
+        if (model := self._model) is None or self._node.get("field") not in (None, field):
             return None
-        pixels, stages = read_photo(BytesIO(photo), model.card.side), model.stages
-        local_seconds = cut_latencies(stages, 0)[-1]
-        allowance = self.share(
-            reading_id, field, size=stages.input_bytes[0], local_seconds=local_seconds, kbps=kbps
-        )
-        cut = best_cut(stages, bytes_per_second(kbps), ROUND_TRIP_SECONDS, allowance)
-        return self._run(model, _job_path(reading_id, field), pixels, cut)
-
-    def _run(self, model: Model, path: str, pixels: NDArray, cut: int) -> Labelled:
-        from offloading.split.network import Answer
-
-        outcome = model.network.run(pixels, stop=cut)
-        if not isinstance(outcome, Answer):
-            if label := self._finish_on_node(model, path, outcome, cut):
+        path, pixels = _job_path(reading_id, field), read_photo(BytesIO(photo), model.card.side)
+        with self._start(model, pixels) as run:
+            cut, label = self._try_the_node(model, model.stages_for(pixels), run, path, kbps)
+            if label is not None:
                 return Labelled(label, cut, on_phone=False, stored=True)
-            outcome = model.network.finish(outcome, cut)
-        label = model.card.labels[outcome.label]
-        report = {"version": model.version, "label": label, "exit": outcome.exit}
-        job = self._send_and_wait(path, f"{path}/label", lambda job: True, json=report)
+            answer = run.answer()
+        label = model.card.labels[answer.label]
+        report = {"version": model.version, "label": label, "exit": answer.exit}
+        job = self._send_and_wait(path, "/label", lambda job: True, json=report)
         return Labelled(job["label"] if job else label, cut, on_phone=True, stored=bool(job))
 
-    def _finish_on_node(self, model: Model, path: str, values: NDArray, cut: int) -> str | None:
+    def _start(self, model: Model, pixels: NDArray) -> "BackgroundRun":
+        from offloading.split.background import BackgroundRun
+
+        return BackgroundRun(model.network, pixels, self._thread, self._stage_seconds)
+
+    def _try_the_node(
+        self, model: Model, stages: Stages, run: "BackgroundRun", path: str, kbps: int
+    ) -> tuple[int, str | None]:
+        """Asks at each cut from which the node would be quicker, until it is given enough.
+
+        Returns the cut, and the node's label unless the phone had its own first.
+        """
+        detour = EXTRA_ROUND_TRIPS * ROUND_TRIP_SECONDS + self._node.get("slot_seconds", 0)
+        cut, allowance, finished = 0, 0, run.after[-1]
+        while cut < len(stages):
+            cut += best_cut(stages.onward_from(cut), bytes_per_second(kbps), detour)
+            if cut == len(stages) or not isinstance(values := run.after[cut].result(), np.ndarray):
+                break
+            if allowance < (size := stages.input_bytes[cut]):
+                alone = cut_latencies(stages.onward_from(cut), 0)[-1]
+                allowance = self._ask(path, size, alone, kbps, finished, cut=cut)
+            if finished.done():
+                break
+            if allowance >= size:
+                return cut, self._upload(model, path, values, cut, finished)
+            cut += 1
+        return len(stages), None
+
+    def _ask(
+        self,
+        path: str,
+        size: int,
+        local_seconds: float,
+        kbps: int,
+        finished: Future | None = None,
+        **facts: int,
+    ) -> int:
+        facts |= {"size": size, "bandwidth_kbps": kbps, "local_ms": duration_step(local_seconds)}
+        if not kbps:
+            return 0
+        job = self._send_and_wait(
+            path, "", lambda job: job["state"] != "waiting", finished, json=facts
+        )
+        return (job and job["allowance"]) or 0
+
+    def _upload(
+        self, model: Model, path: str, values: NDArray, cut: int, finished: Future
+    ) -> str | None:
         job = self._send_and_wait(
             path,
-            f"{path}/activations",
+            "/activations",
             lambda job: job["state"] != "queued",
-            content=wire.pack(values),
+            finished,
+            content=model.pack(values),
             params={"version": model.version, "cut": cut},
             headers={"Content-Type": "application/octet-stream"},
         )
         return job["label"] if job else None
 
     def _send_and_wait(
-        self, job_path: str, path: str, ready: Callable[[Any], bool], **options: Any
-    ) -> dict[str, Any] | None:
-        """Sends, and returns the job once `ready`, or None if the node is slow or gone."""
-        give_up = time.monotonic() + self._patience
+        self,
+        path: str,
+        part: str,
+        ready: Callable[[Job], bool],
+        finished: Future | None = None,
+        **options: Any,
+    ) -> Job | None:
+        """Sends, and returns the job once `ready`.
+
+        Returns None if the node is slow or gone, or as soon as the phone has `finished` by itself.
+        """
+        left = self._node["patience_seconds"]
+        give_up = time.monotonic() + left
         try:
-            job = self._phone.request("PUT", path, timeout=self._patience, **options)
+            job = self._phone.request("PUT", path + part, timeout=left, **options)
             while not ready(job):
-                time.sleep(POLL_SECONDS)
-                if (left := give_up - time.monotonic()) <= 0:
+                done, _ = wait([finished or Future()], min(_pause(job), give_up - time.monotonic()))
+                if done or (left := give_up - time.monotonic()) <= 0:
                     return None
-                job = self._phone.request("GET", job_path, timeout=left)
+                job = self._phone.request("GET", path, timeout=left)
         except UnreachableError:
             return None
         except RefusedError as refusal:
+            if "version" in refusal.errors:
+                self._refresh_at = 0
             if refusal.code in ("conflict", "throttled"):
                 return None
             raise
@@ -157,6 +229,13 @@ class EdgeClient:
         sizes = [wire.packed_size(shape) for shape in card.shapes]
         stages = Stages(self._stage_seconds or calibrate(network), edge_seconds, sizes, card.reach)
         return Model(version_of(download), network, card, stages)
+
+
+def _pause(job: Job) -> float:
+    """Times the next poll to reach the node as it has the label."""
+    if (seconds := job.get("wait_seconds")) is None:
+        return SHARE_POLL_SECONDS
+    return max(LABEL_POLL_SECONDS, seconds - ROUND_TRIP_SECONDS)
 
 
 def _job_path(reading_id: str, field: str) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
+from django.db.models import F
 
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.routes.timed_request import TimedRequest
 from crowdveil.demo.scenes import LABELS, MODEL
-from crowdveil.edge import slots
+from crowdveil.edge import slots, training
 from crowdveil.edge.models import EdgeJob
 from offloading.split import wire
 from offloading.split.card import version_of
@@ -24,6 +25,22 @@ def at_the_edge(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]
         slots.post_job(node=campaign.edge_node, reading=running.reading, field="view", **job)
         EdgeJob.objects.filter(reading=running.reading).update(state="decided", allowance=4000)
 
+    def approve_some_photos() -> None:
+        """Adds a list question, with an answer in each approved reading."""
+        form = campaign.current_form()
+        form.fields.append({"key": "kind", "label": "Kind", "type": "choice", "choices": LABELS})
+        form.save(update_fields=["fields"])
+        approved = campaign.readings.filter(state="approved").annotate(third=F("pk") % 3)
+        for third, name in enumerate(LABELS):
+            approved.filter(third=third).update(answers={"level": 60, "kind": name})
+
+    def begin_training() -> None:
+        approve_some_photos()
+        training.ask_to_train(campaign=campaign, user=owner)
+
+    yield TimedRequest("POST {api}/edge/training", {}, before=approve_some_photos)
+    yield TimedRequest("GET {api}/edge/training", before=begin_training)
+    yield TimedRequest("DELETE {api}/edge/training", before=begin_training)
     yield TimedRequest("PUT {api}/edge", {"capacity": 500, "solver": "greedy"})
     yield TimedRequest("DELETE {api}/edge")
     yield TimedRequest("PUT {api}/edge/model", MODEL.read_bytes(), options=binary)

@@ -113,6 +113,7 @@ in_a_campaign = [
     path("studies/<int:study_id>", studies.StudyView.as_view(), name="study"),
     path("edge", edge.NodeView.as_view(), name="edge"),
     path("edge/model", edge.ModelView.as_view(), name="edge-model"),
+    path("edge/training", edge.TrainingView.as_view(), name="edge-training"),
 ]
 urlpatterns = [
     path("campaigns", campaigns.CampaignsView.as_view(), name="campaigns"),

@@ -56,19 +56,20 @@ def totals(node: Node) -> Totals:
 def timeline(node: Node) -> list[Period]:
     """Sums up the phones' recent jobs in equal periods, from the first to the last."""
     recent = node.jobs.filter(size__gt=0).order_by("-posted_at")[:CHARTED_JOBS]
-    rows = recent.values_list("posted_at", "size", "sent_bytes", "seconds")
+    rows = recent.values_list("posted_at", "work", "sent_bytes", "seconds")
     jobs = np.array([(at.timestamp(), *facts) for at, *facts in rows], float).reshape(-1, 4)
     if not len(jobs):
         return []
-    at, size, sent, seconds = jobs.T
+    at, work, sent, seconds = jobs.T
     length = next((n for n in PERIOD_SECONDS if n * PERIODS >= np.ptp(at)), PERIOD_SECONDS[-1])
-    numbers, room = (at // length).astype(int), length * node.bytes_per_second
+    numbers = (at // length).astype(int)
 
     def period(number: int) -> Period:
         inside = numbers == number
         waits = seconds[inside & ~np.isnan(seconds)]
         median, slow = np.percentile(waits, [50, 95]).tolist() if len(waits) else (None, None)
         start = datetime.fromtimestamp(number * length, timezone.get_current_timezone())
-        return Period(start, size[inside].sum() / room, sent[inside].sum() / room, median, slow)
+        load, used = work[inside].sum() / length, work[inside & (sent > 0)].sum() / length
+        return Period(start, load, used, median, slow)
 
     return [period(number) for number in range(numbers.min(), numbers.max() + 1)]

@@ -1,5 +1,13 @@
-"""The Celery jobs. They have a queue of their own, so none can delay a round."""
+"""The Celery jobs. They have a queue of their own, so none can delay a round.
 
+Training is long work, and waits with imports and studies instead.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from crowdveil.campaigns.jobs import JobKind, Progress
+from crowdveil.campaigns.models import Job
 from crowdveil.celery import app
 from crowdveil.edge import slots
 from crowdveil.edge.models import Node
@@ -7,6 +15,15 @@ from crowdveil.edge.nodes import wake
 from crowdveil.edge.sweep import sweep
 
 SWEEP_SECONDS = 5
+
+
+def train(job: Job, progress: Progress) -> dict[str, Any]:
+    from crowdveil.edge import learning  # torch must not be imported before the worker forks
+
+    return learning.train(job, progress)
+
+
+LEARNING = JobKind(train, hold=timedelta(minutes=10))
 
 
 @app.task(soft_time_limit=15, time_limit=20)  # a plug-in may hang

@@ -3,23 +3,27 @@
 from django.db import models
 from django.utils import timezone
 
-from crowdveil.campaigns.models import Campaign, Reading
+from crowdveil.campaigns.models import Campaign, Photo, Reading
 from crowdveil.campaigns.models.base import between, check
+
+DEFAULT_SOLVER = "greedy"
 
 
 class Node(models.Model):
     """One for each campaign, so which node a phone uses says nothing of where it is."""
 
     campaign = models.OneToOneField(Campaign, models.CASCADE, related_name="edge_node")
-    capacity = models.FloatField(  # kilobytes of jobs a second
-        default=300, validators=between(0.001, 1e9)
+    capacity = models.FloatField(  # kilobytes of jobs a second; none to have it measured
+        null=True, validators=between(0.001, 1e9)
     )
-    solver = models.CharField(max_length=100, default="perddqn")
+    solver = models.CharField(max_length=100, default=DEFAULT_SOLVER)
+    on_phones = models.BooleanField(default=False)  # they may have a model that was trained here
     slot_ends_at = models.DateTimeField(default=timezone.now)  # of the last slot that was opened
 
     # Photos are swept up by their keys, one sweep after they were first seen.
     photos_swept = models.BigIntegerField(default=0)
     photos_seen = models.BigIntegerField(default=0)
+    swept_for = models.CharField(max_length=255, blank=True)  # the model's `photo` at the time
 
     class Meta:
         constraints = [check("edge_capacity_above_zero", capacity__gt=0)]
@@ -27,14 +31,10 @@ class Node(models.Model):
     def __str__(self) -> str:
         return f"Edge node of {self.campaign}"
 
-    @property
-    def bytes_per_second(self) -> float:
-        return 1000 * self.capacity
 
-
-class ClassifierManager(models.Manager["Classifier"]):
-    def get_queryset(self) -> models.QuerySet["Classifier"]:
-        return super().get_queryset().defer("file")
+def is_photo_of(key: str, path: str) -> bool:
+    """Tells whether a photo's path, such as shelves/2/view, belongs to the question `key`."""
+    return key in path.split("/")
 
 
 class Classifier(models.Model):
@@ -43,17 +43,43 @@ class Classifier(models.Model):
     node = models.OneToOneField(Node, models.CASCADE, related_name="classifier")
     version = models.CharField(max_length=64)
     card = models.JSONField()  # offloading.split.card.Card
-    file = models.BinaryField()
     stage_seconds = models.JSONField(null=True)  # on the node; none until it has been run
-    error = models.CharField(max_length=500, blank=True)  # why it cannot be
+    handling_seconds = models.FloatField(default=0)  # a phone's job takes besides, as a recent mean
+    error = models.CharField(max_length=500, blank=True)  # why it cannot be run
 
-    objects = ClassifierManager()
-
-    class Meta:
-        base_manager_name = "objects"
+    # Empty unless it was trained here: the keys of its two questions, and how well it did.
+    photo = models.CharField(max_length=255, blank=True)
+    question = models.CharField(max_length=255, blank=True)
+    report = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return self.version
+
+    def covers(self, path: str) -> bool:
+        return not self.photo or is_photo_of(self.photo, path)
+
+    def outlives_a_photo(self) -> bool:
+        return bool(self.report) and self.examples.count() < self.report["photos"]
+
+
+class ModelFile(models.Model):
+    """Kept apart, since SQLite reads through all of a large value to reach the columns after it."""
+
+    classifier = models.OneToOneField(Classifier, models.CASCADE, primary_key=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"File of model {self.pk}"
+
+
+class Example(models.Model):
+    """A photo that a model learned from. The row goes when the photo does."""
+
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="examples")
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Example {self.pk}"
 
 
 class Slot(models.Model):
@@ -85,8 +111,10 @@ class EdgeJob(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     posted_at = models.DateTimeField(default=timezone.now)
     size = models.PositiveIntegerField(default=0)  # bytes, if all of it were uploaded
+    work = models.FloatField(default=0)  # the node's seconds for that
+    asked_at = models.PositiveSmallIntegerField(default=0)  # the cut at which the phone last asked
 
-    # What the phone said of itself, in coarse steps. Erased once the slot is solved.
+    # What the phone said of itself, in coarse steps. Kept only while it waits for a slot.
     bandwidth_kbps = models.PositiveIntegerField(null=True)
     local_ms = models.PositiveIntegerField(null=True)
 

@@ -9,6 +9,7 @@ from crowdveil.campaigns.models import Photo
 from crowdveil.edge.labelling import ERASED
 from crowdveil.edge.models import Classifier, EdgeJob, Node
 from crowdveil.edge.nodes import wake
+from crowdveil.edge.training import forget_deleted_photos
 
 State = EdgeJob.State
 SILENCE = timedelta(minutes=1)  # then the node takes a job over from its phone
@@ -24,12 +25,15 @@ def sweep(node: Node) -> None:
     silent = node.jobs.filter(state__in=[State.WAITING, State.DECIDED], posted_at__lt=now - SILENCE)
     queued = node.jobs.filter(state=State.QUEUED)
     classifier = Classifier.objects.filter(node=node, error="").first()
+    if classifier and classifier.outlives_a_photo():
+        forget_deleted_photos(node)
+        return
     if silent.exists():
         silent.update(state=State.QUEUED, **ERASED)
     if classifier is None:
         _put_aside(node, queued)
         return
-    _queue_photos(node)
+    _queue_photos(node, classifier)
     if classifier.stage_seconds is None or queued.exists():
         wake("run_model", node)
 
@@ -45,18 +49,21 @@ def _put_aside(node: Node, jobs: QuerySet[EdgeJob]) -> None:
     jobs.update(state=State.DROPPED, **ERASED)
 
 
-def _queue_photos(node: Node) -> None:
+def _queue_photos(node: Node, classifier: Classifier) -> None:
     """Queues the stored photos that have no label.
 
     Photos wait from one sweep to the next, so that a phone can claim its own first.
     """
+    if node.swept_for != classifier.photo:  # the last model passed over photos that this one covers
+        node.photos_swept, node.swept_for = 0, classifier.photo
+        node.save(update_fields=["photos_swept", "swept_for"])
     photos = Photo.objects.filter(pk__gt=node.photos_swept, reading__campaign=node.campaign_id)
     due = photos.filter(pk__lte=node.photos_seen).order_by("pk")
     rows = list(due.values_list("pk", "reading_id", "field", "reading__labels")[:PHOTOS_AT_ONCE])
     jobs = [
         EdgeJob(node=node, reading_id=reading, field=field, state=State.QUEUED)
         for _, reading, field, labels in rows
-        if field not in labels
+        if field not in labels and classifier.covers(field)
     ]
     EdgeJob.objects.bulk_create(jobs, ignore_conflicts=True)
     swept = rows[-1][0] if len(rows) == PHOTOS_AT_ONCE else node.photos_seen

@@ -1,7 +1,9 @@
-"""The Celery jobs that carry out publishers' long work: imports, maps and studies."""
+"""The Celery jobs that carry out publishers' long work: imports, maps, studies and models."""
 
 from crowdveil.campaigns.jobs import RUN_JOB, attempt, free_jobs
 from crowdveil.celery import app
+from crowdveil.edge.jobs import LEARNING
+from crowdveil.edge.nodes import TRAINING
 from crowdveil.imports.jobs import IMPORT, IMPORTING
 from crowdveil.maps.jobs import PREPARING
 from crowdveil.maps.stored import NEW_MAP, NEW_SITES
@@ -13,6 +15,7 @@ KINDS = {
     NEW_SITES: PREPARING,
     WHAT_IF: STUDYING,
     IMPROVE: STUDYING,
+    TRAINING: LEARNING,
 }
 RESUME_SECONDS = 30
 

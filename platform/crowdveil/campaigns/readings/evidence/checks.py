@@ -76,7 +76,7 @@ def _check_photos(
         return
 
     def flag(kind: Kind, path: str, fault: str) -> Flag:
-        return Flag(kind, path, f"The photo “{_title(reading, path)}” {fault}.")
+        return Flag(kind, path, f"The photo “{title_at(reading, path)}” {fault}.")
 
     own: list[bytes] = []
     for path, photo in photos.items():
@@ -93,12 +93,12 @@ def _check_photos(
 
 def _check_numbers(campaign: Campaign, reading: Reading) -> Iterator[Flag]:
     for path, usual, among in outliers_on_arrival(campaign, reading):
-        name = _title(reading, path)
+        name = title_at(reading, path)
         cause = f"When it arrived, “{name}” was far from its {among}'s median of {usual:g}."
         yield Flag(Kind.OUTLIER, path, cause)
 
 
-def _title(reading: Reading, path: str) -> str:
+def title_at(reading: Reading, path: str) -> str:
     """Words a path such as `shelves/2/view` as the review page does: Shelf 2: View."""
     titles = titles_of(reading.form.fields)
     parts = (f": {titles[x]}" if x in titles else f" {x}" for x in path.split("/"))
