@@ -8,6 +8,7 @@ import tempfile
 os.environ["DATA_DIR"] = tempfile.mkdtemp(prefix="crowdveil-tests-")
 os.environ["TILE_URL"] = os.environ["OVERPASS_URL"] = ""
 os.environ["PUSH_SERVICES"] = "https://push.invalid"  # never a real one
+os.environ["OMP_NUM_THREADS"] = "1"  # each core already has a process of tests
 os.environ.pop("PUBLIC_URL", None)
 atexit.register(shutil.rmtree, os.environ["DATA_DIR"], ignore_errors=True)
 

@@ -76,6 +76,7 @@ def _own_broker(settings, tmp_path):
     settings.DATA_DIR = tmp_path
 
 
+@pytest.mark.slow
 def test_a_mail_server_that_never_answers_holds_no_request(owner, tmp_path):
     with (
         mail_server(tmp_path, "silent") as (settings, seen),
@@ -87,6 +88,7 @@ def test_a_mail_server_that_never_answers_holds_no_request(owner, tmp_path):
         assert http.get("/healthz").status_code == 200
 
 
+@pytest.mark.slow
 def test_mail_that_is_put_off_is_retried_and_a_refused_reset_can_be_asked_for_again(
     owner, tmp_path
 ):

@@ -65,6 +65,7 @@ def test_each_good_request_is_taken(owner, ids):
         assert answer.status_code in taken, good
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ODD.values(), ids=ODD)
 def test_no_value_breaks_its_request_or_anything_later(owner, ids, odd, tmp_path):
     failures = []

@@ -93,6 +93,7 @@ def test_a_bulk_change_can_say_how_many_rows_it_expects(owner, campaign):
     assert owner.api("post", "tasks/changes", body | {"expected": 2}).json() == {"changed": 2}
 
 
+@pytest.mark.slow
 def test_no_endpoint_ignores_a_parameter_or_a_key(owner):
     ids = add_one_of_everything(owner.campaign) | {"campaign_id": owner.campaign.pk}
     refused = 0

@@ -65,6 +65,7 @@ def try_operation(operation, mode, token, ids):
     return answered
 
 
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_departs_from_the_schema(api, owner):
     campaign = owner.campaign
     ids = add_one_of_everything(campaign) | {"campaign_id": campaign.pk, "version": 1}

@@ -125,6 +125,7 @@ def test_train_fine_tunes_on_a_publishers_files_and_simulate_takes_the_result(ru
     assert "not a safetensors" in run("simulate", *files, "--out=v.csv", "--weights=v.csv")[2]
 
 
+@pytest.mark.slow
 def test_compiled_code_is_cached_outside_the_package(tmp_path):
     shutil.copytree(
         ROOT / "assignment", tmp_path / "assignment", ignore=shutil.ignore_patterns("__pycache__")

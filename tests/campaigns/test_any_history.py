@@ -67,6 +67,7 @@ def act(campaign, rng):
         rng.choice(actions)()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_books_balance_after_every_step(db, seed):
     rng = random.Random(seed)

@@ -168,6 +168,7 @@ def test_readings_that_nobody_asked_for_wait_on_the_phone_past_a_dozen(campaign)
 # No stop opens sooner than it could be reached.
 
 
+@pytest.mark.slow
 def test_a_cheat_who_hops_from_site_to_site_gets_no_more_than_the_trips_allow(campaign):
     campaign.auto_approve = True
     campaign.save()

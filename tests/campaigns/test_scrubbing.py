@@ -49,6 +49,7 @@ def test_a_deleted_digest_leaves_the_files_on_commit(digest):
     assert not is_on_disk(digest)
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_the_server_finishes_what_a_long_read_put_off(digest, tmp_path):
     with closing(sqlite3.connect(database())) as reader:

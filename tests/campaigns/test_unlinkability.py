@@ -75,6 +75,7 @@ def tables_that_lead_to_a_claim_code():
                 yield model._meta.db_table, field.column
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["erasure", "purge"])
 @pytest.mark.parametrize("automatic", [False, True])
 def test_no_order_ties_claim_codes_to_readings(ending, automatic, tmp_path):

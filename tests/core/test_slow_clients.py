@@ -87,6 +87,7 @@ def upload_headers(worker, length):
     )
 
 
+@pytest.mark.slow
 def test_polls_are_answered_and_a_slow_upload_finishes_among_stalled_clients(site):
     campaign = make_campaign(form=[LEVEL])
     worker = make_worker(campaign)
@@ -142,6 +143,7 @@ def test_the_largest_unfinished_upload_is_cut_off_when_room_runs_out(monkeypatch
     assert asgi._arriving == {}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
 def test_check_ins_do_not_wait_for_a_frozen_redis_and_their_rounds_follow(tmp_path):
     workers = [make_worker(make_campaign(), on_shift=False) for _ in range(12)]

@@ -93,6 +93,7 @@ def test_their_rows_cannot_be_reached_through_ones_own_campaign(owner, theirs):
     assert everything_stored() == before
 
 
+@pytest.mark.slow
 def test_filters_and_searches_find_nothing_of_theirs(owner, theirs):
     ids = add_one_of_everything(owner.campaign) | {"campaign_id": owner.campaign.pk}
     filters = [{}, {"site": theirs["site_id"]}, {"task": theirs["task_id"]}, {"search": SECRET[:4]}]

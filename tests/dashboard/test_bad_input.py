@@ -9,6 +9,8 @@ from tests.dashboard.addresses import routes
 from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import add_one_of_everything
 
+pytestmark = pytest.mark.slow
+
 ODD_TEXTS = ["\0", "9" * 40, "-1", "nan", "²", "9999-12-31"]
 ODD_VALUES = [None, [], {}, [[]], True, 10**40, 1e308, "\0", "\ud800"]
 FILTERS = ["page", "limit", "cursor", "state", "reason", "site", "task", "day", "search", "up_to"]

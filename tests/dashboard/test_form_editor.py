@@ -106,6 +106,7 @@ def save_in_browser(page):
     expect(page.get_by_text("The form is saved.").first).to_be_visible()
 
 
+@pytest.mark.slow
 @in_a_browser
 def test_logic_is_written_with_no_syntax_and_tried_in_the_preview(page, owner, campaign):
     publish_form(campaign=campaign, fields=[])
@@ -141,6 +142,7 @@ def test_logic_is_written_with_no_syntax_and_tried_in_the_preview(page, owner, c
     assert (bottles["constraint"], deposit["numeric"]) == (". <= 99", True)
 
 
+@pytest.mark.slow
 @in_a_browser
 def test_opening_every_question_and_saving_changes_nothing(page, owner, campaign):
     before = publish_form(campaign=campaign, fields=STORE_AUDIT, language="en")
@@ -151,6 +153,7 @@ def test_opening_every_question_and_saving_changes_nothing(page, owner, campaign
     assert campaign.current_form() == before
 
 
+@pytest.mark.slow
 @in_a_browser
 def test_a_refused_form_keeps_its_edits_and_a_renamed_choice_its_name(page, owner, campaign):
     source = {"key": "source", "label": "Source", "type": "choice", "choices": ["Cars"]}
@@ -180,6 +183,7 @@ def test_an_xlsform_is_imported_on_the_page(page, owner, campaign):
     assert [field["key"] for field in campaign.current_form().fields][:2] == ["start", "State"]
 
 
+@pytest.mark.slow
 @in_a_browser
 def test_a_new_key_reaches_the_paths_that_name_it(page, owner, campaign):
     other = {"label": "Which?", "type": "text", "relevant": "../loud = 'yes' or ../loud2 = 1"}

@@ -28,6 +28,7 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+@pytest.mark.slow
 def test_a_double_click_and_a_reload_act_once(page, asked, owner):
     page.goto("/campaigns/new/")
     page.get_by_label("Name", exact=True).fill("Trees")
@@ -44,6 +45,7 @@ def test_a_double_click_and_a_reload_act_once(page, asked, owner):
     assert owner.user.api_keys.filter(name="Sync").count() == 1
 
 
+@pytest.mark.slow
 def test_a_bulk_change_says_what_and_how_many_whatever_a_hidden_field_holds(page, asked, owner):
     tasks = [make_task(owner.campaign) for _ in range(3)]
     page.goto(owner.address("tasks"))
@@ -63,6 +65,7 @@ def test_a_bulk_change_says_what_and_how_many_whatever_a_hidden_field_holds(page
     ]
 
 
+@pytest.mark.slow
 def test_an_arrow_key_demotes_nobody_and_refused_edits_are_not_dropped(page, asked, owner):
     Publisher(owner.campaign, "owner")
     page.goto(owner.address("team"))
@@ -80,6 +83,7 @@ def test_an_arrow_key_demotes_nobody_and_refused_edits_are_not_dropped(page, ask
     assert asked == ["beforeunload"]
 
 
+@pytest.mark.slow
 def test_erasing_on_a_narrow_screen(page, asked, owner):
     campaign = owner.campaign
     for _ in range(3):
@@ -105,6 +109,7 @@ def test_erasing_on_a_narrow_screen(page, asked, owner):
     expect(page.get_by_text("Deleted the campaign.")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_second_factor_from_setting_up_to_a_recovery_code(page, asked, owner):
     page.goto("/account/second-factor/")
     key = b32decode(page.get_by_label("Key").input_value())

@@ -173,6 +173,7 @@ def test_a_script_in_a_tasks_name_stays_text_in_the_map_popup(page, watched):
     assert popup.locator("script, img").count() == 0
 
 
+@pytest.mark.slow
 def test_sites_on_both_sides_of_the_180th_meridian_are_drawn_side_by_side(page, watched, settings):
     settings.TILE_URL = "/static/dashboard/logo.svg?{z}/{x}/{y}"
     for name, lon in [("West", 179.9995), ("East", -179.9995)]:
@@ -187,6 +188,7 @@ def test_sites_on_both_sides_of_the_180th_meridian_are_drawn_side_by_side(page, 
     expect(page.locator("img.leaflet-tile").first).to_have_attribute("referrerpolicy", "origin")
 
 
+@pytest.mark.slow
 def test_a_live_page_opened_before_the_first_task_comes_alive(page, watched):
     page.goto(f"/campaigns/{watched.pk}/live/")
     expect(page.get_by_text("Nothing to watch yet")).to_be_visible()
@@ -194,6 +196,7 @@ def test_a_live_page_opened_before_the_first_task_comes_alive(page, watched):
     expect(page.locator("#map")).to_have_attribute("data-sites", "1")
 
 
+@pytest.mark.slow
 def test_unticking_a_row_takes_back_the_choice_of_all(page, watched):
     site = make_site(watched)
     spared, *_ = [make_task(watched, site) for _ in range(51)]

@@ -1,3 +1,4 @@
+import pytest
 from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -10,6 +11,7 @@ from tests.dashboard.scenes import add_one_of_everything
 from tests.support.factories import NOON, bare_reading, make_campaign, make_task
 
 
+@pytest.mark.slow
 def test_no_address_makes_more_queries_for_more_rows(campaign):
     owner = Publisher(campaign, "owner", is_superuser=True)
     ids = add_one_of_everything(campaign) | {"campaign_id": campaign.pk}

@@ -10,6 +10,7 @@ from tests.support.factories import LEVEL, bare_reading, make_campaign, make_tas
 FORM = [{"key": "dust", "label": "Dust", "type": "number"}, LEVEL | {"aggregate": "energy_mean"}]
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_small_values_show_and_a_new_question_gets_its_own_average(page, live_server):
     owner = Publisher(campaign := make_campaign(form=FORM), "owner")

@@ -42,6 +42,7 @@ def keep_picture(page, name):
         page.screenshot(path=Path(folder) / f"{name}.png")
 
 
+@pytest.mark.slow
 def test_every_verdict_by_keyboard(page, owner):
     campaign = owner.campaign
     first, second, third, fourth = (
@@ -97,6 +98,7 @@ def test_every_verdict_by_keyboard(page, owner):
     assert_books_balance(campaign)
 
 
+@pytest.mark.slow
 def test_a_hurried_reviewer_with_two_tabs(page, owner):
     campaign = owner.campaign
     first, second, third = (
@@ -137,6 +139,7 @@ def test_a_hurried_reviewer_with_two_tabs(page, owner):
     assert_books_balance(campaign)
 
 
+@pytest.mark.slow
 def test_a_correction_changes_only_what_was_touched_in_any_type_of_answer(page, owner):
     publish_form(campaign=owner.campaign, fields=STORE_AUDIT)
     tea = {"aisle": "drinks", "goods": ["milk", "tea"], "price": 1.5, "code": "two\nlines"}
@@ -166,6 +169,7 @@ def test_a_correction_changes_only_what_was_touched_in_any_type_of_answer(page, 
     keep_picture(page, "announcements-narrow")
 
 
+@pytest.mark.slow
 def test_a_site_is_moved_by_a_click_after_a_question_that_says_how_far(page, owner):
     offer = make_offer(task := make_task(owner.campaign), accepted=True)
     questions = []

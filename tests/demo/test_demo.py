@@ -15,6 +15,7 @@ def write_checkins(path):
     return path
 
 
+@pytest.mark.slow
 def test_a_day_on_check_ins_ends_with_readings_and_leaves_nothing_behind(tmp_path, monkeypatch):
     checkins = write_checkins(tmp_path / "checkins.txt")
     (temporary := tmp_path / "temporary").mkdir()
@@ -37,6 +38,7 @@ def test_a_day_on_check_ins_ends_with_readings_and_leaves_nothing_behind(tmp_pat
     assert not list(temporary.glob("crowdveil*"))
 
 
+@pytest.mark.slow
 def test_the_demos_own_city_has_streets_on_which_every_round_is_planned(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     result = crowdveil(tmp_path, "demo", "--day-seconds=2", "--exit", "--tasks=40", "--workers=4")

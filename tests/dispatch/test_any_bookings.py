@@ -70,6 +70,7 @@ def assert_consistent(campaign, crew):
         assert worker.offers.filter(HOLDING).count() <= OUTING or not on_probation(worker)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_any_history(seed):
     rng, campaign = random.Random(seed), set_clock(make_campaign(budget=Decimal(150)))

@@ -12,6 +12,7 @@ from tests.support.factories import make_campaign, make_task
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
+@pytest.mark.slow
 def test_the_live_page_names_the_warm_up_until_the_worker_ends(tmp_path):
     owner = Publisher(make_campaign(), "owner")
 

@@ -7,6 +7,8 @@ from crowdveil.campaigns.models import Reading
 from tests.support.browser import browser  # noqa: F401
 from tests.support.factories import LEVEL, bare_reading
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "<script>alert(1)</script><img src=x>"
 PATIENCE_MS = 30_000
 

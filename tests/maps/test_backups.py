@@ -19,6 +19,7 @@ print(rounds.run_round(stored.campaign_id).on_streets, Offer.objects.get().km > 
 """
 
 
+@pytest.mark.slow
 def test_a_restored_installation_plans_on_the_map_with_no_cache(campaign, tmp_path):
     make_worker(campaign, **towns.at(-0.5, 0))
     make_task(campaign, **towns.NORTH_BANK)

@@ -19,6 +19,7 @@ HAS_RIVER = """() => [...document.querySelectorAll(".leaflet-grid-pane canvas")]
 })"""
 
 
+@pytest.mark.slow
 def test_from_a_wrong_file_to_streets_on_the_live_map(page, live_server, campaign, settings):  # noqa: F811
     owner = Publisher(campaign, "owner")
     for place in (towns.SOUTH_BANK, towns.NORTH_BANK, towns.FAR_AWAY):

@@ -71,6 +71,7 @@ def test_a_restored_installation_has_every_row_and_photo(campaign, tmp_path, cap
         assert crowdveil(new, "shell", "--verbosity=0", "--command", SURVEY).stdout == original
 
 
+@pytest.mark.slow
 def test_a_backup_through_pipes_leaves_no_copy_and_works_again(campaign, tmp_path, capsys):
     def piped(settings, command, given=None):
         env = environment("", **settings, TMPDIR=str(scratch))

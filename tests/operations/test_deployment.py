@@ -27,6 +27,7 @@ print(default_storage.__class__.__name__, default_storage.base_location)
 """
 
 
+@pytest.mark.slow
 def test_with_an_https_address_the_deployment_checks_pass(tmp_path):
     settings = environment(
         tmp_path,

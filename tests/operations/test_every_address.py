@@ -71,6 +71,7 @@ def their_rows():
     return [list(apps.get_model(name).objects.order_by("pk").values()) for name in names]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outsider", [anonymous, another_publisher, another_worker])
 def test_an_outsider_sees_and_changes_nothing(campaign, theirs, outsider):
     client, before = outsider(campaign), their_rows()

@@ -94,6 +94,7 @@ def test_an_index_that_is_chosen_for_torch_is_not_given_up(installing):
     assert installing({"TORCH_INDEX_URL": "file:///t"}, {"unreachable": ""}) == (1, ["file:///t"])
 
 
+@pytest.mark.slow
 def test_the_first_run_installs_the_cpu_build_and_keeps_it(home):
     """The real script and pip, with a folder for the index, and a proxy that takes no request."""
     (index := home / "cpu" / "torch").mkdir(parents=True)

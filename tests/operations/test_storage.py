@@ -101,6 +101,7 @@ def test_a_database_that_fails_before_the_commit_leaves_no_photo(campaign):
     assert stored_photos(campaign) == before
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_leaves_nothing_behind(transactional_db, tmp_path):
     """The data folder is a small file system that only the child process sees."""
     mount = 'mount -t tmpfs -o size=48m data "$0" && exec "$@"'

@@ -1,5 +1,6 @@
 """The Data out pages in Chromium, used in a hurry."""
 
+import pytest
 from playwright.sync_api import expect
 
 from crowdveil.campaigns.models import Webhook
@@ -10,6 +11,7 @@ from tests.support.factories import LAT, LON, advance, make_site
 from tests.support.stand_ins import stand_in
 
 
+@pytest.mark.slow
 def test_an_owner_sets_up_each_way_out(page, live_server, owner, campaign, settings):
     def press(name):
         return page.get_by_role("button", name=name)

@@ -26,6 +26,7 @@ def test_the_python_sampler_passes():
     assert failures(sample) == []
 
 
+@pytest.mark.slow
 def test_the_javascript_sampler_passes(open_tab):
     tab = open_tab()
 

@@ -132,6 +132,7 @@ def test_a_label_is_exported_though_its_photo_stayed_on_the_phone(api, task):
     assert (row["photo"], row["photo__label"]) == ("", "truck")
 
 
+@pytest.mark.slow
 def test_an_export_of_200001_readings_has_them_all_in_flat_memory(api, task):
     bare_reading(task, answers={"level": 50}).save()
     copied = ", ".join(f.column for f in Reading._meta.fields if f.name not in ("id", "uuid"))

@@ -30,6 +30,7 @@ def scatter(count):
     return 45 + rng.uniform(-0.008, 0.008, count), 7 + rng.uniform(-0.011, 0.011, count)
 
 
+@pytest.mark.slow
 def test_a_table_comes_in_pieces_within_the_servers_limit(url, city):
     asked, ours = [], city.network("walk")
     osrm = router(url, asked)

@@ -56,6 +56,7 @@ def rows(*points, lon=10.0):
     return np.transpose(degrees(points, lon)).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["generated", "heidelberg"])
 def test_a_phone_finds_the_trips_that_the_server_does(name, city, on_a_phone, tmp_path):
     if name == "heidelberg" and not HEIDELBERG.exists():

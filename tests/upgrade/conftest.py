@@ -50,6 +50,6 @@ def restored(seeded, tmp_path_factory):
         yield from _upgrade(seeded, settings, tmp_path_factory.mktemp("phones"))
 
 
-@pytest.fixture(params=["opened", "restored"])
+@pytest.fixture(params=["opened", pytest.param("restored", marks=pytest.mark.slow)])
 def upgraded(request):
     return request.getfixturevalue(request.param)

@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import httpx
+import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from benchmarks.services import wait_for
@@ -166,6 +167,7 @@ def test_the_last_payout_has_what_was_owed_even_to_an_erased_worker(seeded, upgr
     assert (ledger["owed"], ledger["paid_out"]) == ("0.00", "7.00")
 
 
+@pytest.mark.slow
 def test_serve_finishes_queued_work_and_decides_with_uploaded_weights(release, seeded, opened):
     folder, secrets = Path(seeded.settings["DATA_DIR"]), seeded.secrets
     call = publisher(opened.http, seeded, "live")

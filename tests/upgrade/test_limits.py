@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.upgrade.installations import HERE, TODAY, empty_installation, unpack_release
 
 OVERFLOW = (HERE / "v0_1_0/overflow.py").read_text()
@@ -34,6 +36,7 @@ print(json.dumps(seen))
 """
 
 
+@pytest.mark.slow
 def test_overflowed_campaigns_work_again_and_old_files_count(tmp_path_factory):
     release, shell = unpack_release(tmp_path_factory.mktemp("release")), ("shell", "-v0", "-c")
     with empty_installation(tmp_path_factory.mktemp("data")) as settings:

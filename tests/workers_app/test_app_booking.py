@@ -44,6 +44,7 @@ def get_an_outing(volunteer, campaign, code):
     volunteer.sees("Accept the outing")
 
 
+@pytest.mark.slow
 def test_a_new_volunteer_books_accepts_and_does_an_outing_with_no_signal(
     new_volunteer, campaign, code, tasks
 ):
@@ -96,6 +97,7 @@ def test_a_new_volunteer_books_accepts_and_does_an_outing_with_no_signal(
         assert not CANARY_DIGITS.search(trace)
 
 
+@pytest.mark.slow
 def test_changes_to_an_outing_are_told(volunteer, campaign, code, tasks):
     get_an_outing(volunteer, campaign, code)
     reprice_tasks(campaign=campaign, tasks=Task.objects.all(), reward=4)
@@ -116,6 +118,7 @@ def test_changes_to_an_outing_are_told(volunteer, campaign, code, tasks):
     assert not Offer.objects.filter(ended_at=None).exists()
 
 
+@pytest.mark.slow
 def test_an_outing_that_was_not_answered_can_be_planned_again(volunteer, campaign, code, tasks):
     get_an_outing(volunteer, campaign, code)
     advance(campaign, hours=20)
@@ -157,6 +160,7 @@ def test_several_days_every_week_with_mistakes_and_a_lost_answer(volunteer, camp
     assert Booking.objects.exclude(state="cancelled").count() == 2
 
 
+@pytest.mark.slow
 def test_the_hour_before_an_outing_is_quiet(volunteer, campaign, code, tasks):
     get_an_outing(volunteer, campaign, code)
     volunteer.tap("Accept the outing")

@@ -1,10 +1,13 @@
 """The consent screen says who answers for the data, and how long readings are kept."""
 
+import pytest
+
 from crowdveil.campaigns.lifecycle import change_settings
 
 NOTICE = "https://example.org/privacy"
 
 
+@pytest.mark.slow
 def test_the_controller_and_its_notice_come_before_joining(volunteer, campaign, code):
     told = {"controller": "<b>City</b> Council", "privacy_notice": NOTICE, "keep_readings_days": 90}
     change_settings(campaign=campaign, settings=told)

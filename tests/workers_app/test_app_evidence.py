@@ -1,5 +1,6 @@
 """The site's code, and the warning for a worker who is far away."""
 
+import pytest
 from playwright.sync_api import expect
 
 from crowdveil.campaigns.forms import publish_form
@@ -9,6 +10,8 @@ from crowdveil.core.tokens import CODE_ALPHABET
 from tests.support.factories import make_site, make_task
 from tests.workers_app.survey import CANARY, CANARY_DIGITS, offer_to
 from tests.workers_app.test_app_forms import press_main_button, stored_reading
+
+pytestmark = pytest.mark.slow
 
 CODE = new_site_code()
 

@@ -104,6 +104,7 @@ def test_a_store_audit_survives_a_restart_and_is_stored_as_shown(volunteer, camp
     )
 
 
+@pytest.mark.slow
 def test_the_workers_language_is_shown_and_never_sent(new_volunteer, campaign, code):
     volunteer = new_volunteer()
     open_form(volunteer, campaign, code)
@@ -124,6 +125,7 @@ def test_the_workers_language_is_shown_and_never_sent(new_volunteer, campaign, c
     assert "طعام" not in str(volunteer.bodies("PUT", "readings"))
 
 
+@pytest.mark.slow
 def test_a_long_section_is_paged_and_a_fault_in_a_closed_entry_is_opened(volunteer, campaign, code):
     many = [{"key": f"q{number}", "type": "text", "label": f"Q{number}"} for number in range(40)]
     price = {"key": "price", "type": "number", "label": "Price", "required": True}
@@ -152,6 +154,7 @@ def test_a_long_section_is_paged_and_a_fault_in_a_closed_entry_is_opened(volunte
     assert stored_reading(volunteer).answers == {"q39": "Last", "rows": prices}
 
 
+@pytest.mark.slow
 def test_logic_reads_the_sites_attributes_as_the_server_does(volunteer, campaign, code):
     campaign.shown_attributes = ["kind"]
     campaign.save()
@@ -163,6 +166,7 @@ def test_logic_reads_the_sites_attributes_as_the_server_does(volunteer, campaign
     assert stored_reading(volunteer).answers == {"drive": True}
 
 
+@pytest.mark.slow
 def test_the_entry_in_hand_stays_open_when_its_answer_adds_another(volunteer, campaign, code):
     more = {"key": "more", "type": "yes_no", "label": "More?"}
     count = "1 + count(${rows}[${more} = 'yes'])"
@@ -174,6 +178,7 @@ def test_the_entry_in_hand_stays_open_when_its_answer_adds_another(volunteer, ca
     expect(volunteer.page.locator(".entry h3")).to_have_text("Entry 3")
 
 
+@pytest.mark.slow
 def test_a_change_starts_the_fields_that_it_resets_afresh(volunteer, campaign, code):
     age = {"key": "age", "type": "integer", "label": "Age"}
     onset = {"type": "integer", "label": "Onset", "default_from": "${age}", "reset_by": "${age}"}
@@ -189,6 +194,7 @@ def test_a_change_starts_the_fields_that_it_resets_afresh(volunteer, campaign, c
     assert stored_reading(volunteer).answers == {"people": entries}
 
 
+@pytest.mark.slow
 def test_a_reading_outlives_changes_to_its_site_clock_and_form(volunteer, campaign, code):
     campaign.shown_attributes = ["kind"]
     campaign.save()
@@ -210,6 +216,7 @@ def test_a_reading_outlives_changes_to_its_site_clock_and_form(volunteer, campai
     assert stored_reading(volunteer).answers == {"drive": True, "day": today}
 
 
+@pytest.mark.slow
 def test_a_draft_can_move_to_a_form_that_was_mended_meanwhile(volunteer, campaign, code):
     staff = {"key": "staff", "type": "integer", "label": "Staff"}
     goods = {"key": "goods", "type": "multiple_choice", "label": "Goods", "choices": ["Tea", "Gin"]}
@@ -229,6 +236,7 @@ def test_a_draft_can_move_to_a_form_that_was_mended_meanwhile(volunteer, campaig
     assert (reading.form, reading.answers) == (mended, {"staff": 7, "goods": ["Tea"]})
 
 
+@pytest.mark.slow
 def test_a_draft_of_the_first_release_opens_whole(volunteer, campaign, code):
     offer = offer_to(volunteer.start_shift(code), accepted=True)
     volunteer.poll()
@@ -251,6 +259,7 @@ def test_a_draft_of_the_first_release_opens_whole(volunteer, campaign, code):
     assert (reading.answers, reading.photos.count()) == ({"level": 61.5, "source": "People"}, 1)
 
 
+@pytest.mark.slow
 def test_a_barcode_is_scanned_where_the_browser_can(volunteer, campaign, code):
     """Chromium on Linux has no detector, so one stands in, and reads a canvas for a camera."""
     volunteer.context.add_init_script("""
@@ -268,6 +277,7 @@ def test_a_barcode_is_scanned_where_the_browser_can(volunteer, campaign, code):
     assert stored_reading(volunteer).answers == {"code": "4006381333931"}
 
 
+@pytest.mark.slow
 def test_a_long_list_is_searched_and_labels_stay_text(volunteer, campaign, code):
     towns = [f"Town {number}" for number in range(3000)] + ["Zürich"]
     label = '<img src=x onerror="throw 1"> <span style="color:red">Town</span>'

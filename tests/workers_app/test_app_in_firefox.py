@@ -12,6 +12,8 @@ from tests.support.firefox import eventually, running_firefox
 from tests.workers_app.survey import CANARY, CANARY_DIGITS, GEOTAGGED_PHOTO, everything_stored
 from tests.workers_app.volunteer import USABILITY_FAULTS
 
+pytestmark = pytest.mark.slow
+
 CENTRE_OF = """async (words) => {
     const named = (control) => (control.ariaLabel || control.textContent).includes(words);
     const control = [...document.querySelectorAll("button, a, label, input")].find(named);

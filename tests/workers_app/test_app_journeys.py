@@ -5,6 +5,8 @@ import json
 import logging
 from datetime import timedelta
 
+import pytest
+
 from crowdveil.campaigns.forms import publish_form
 from crowdveil.campaigns.models import Campaign, CheckIn, Lease, Offer, Photo, Reading, Worker
 from crowdveil.campaigns.money.payouts import make_payout
@@ -114,6 +116,7 @@ def test_from_joining_to_a_stored_reading(new_volunteer, campaign, code, caplog)
     assert b"Home" not in sent
 
 
+@pytest.mark.slow
 def test_through_an_offline_spell_with_the_app_closed(new_volunteer, campaign, code):
     volunteer = new_volunteer(installs=True)
     offer_to(volunteer.start_shift(code))
@@ -149,6 +152,7 @@ def test_through_an_offline_spell_with_the_app_closed(new_volunteer, campaign, c
     assert not CANARY_DIGITS.search(volunteer.everything_sent())
 
 
+@pytest.mark.slow
 def test_background_sync_sends_the_outbox_with_the_app_closed(new_volunteer, code):
     volunteer = new_volunteer(installs=True)
     open_the_form(volunteer, volunteer.start_shift(code))
@@ -167,6 +171,7 @@ def test_background_sync_sends_the_outbox_with_the_app_closed(new_volunteer, cod
     assert Reading.objects.get().answers == {"level": 70}
 
 
+@pytest.mark.slow
 def test_a_reading_whose_answer_was_lost_is_stored_once(volunteer, code):
     open_the_form(volunteer, volunteer.start_shift(code))
     volunteer.page.route("**/readings/*", lambda route: (route.fetch(), route.abort()), times=1)
@@ -179,6 +184,7 @@ def test_a_reading_whose_answer_was_lost_is_stored_once(volunteer, code):
     assert (first, Reading.objects.count()) == (second, 1)
 
 
+@pytest.mark.slow
 def test_the_form_explains_mistakes_and_keeps_its_draft(volunteer, campaign, code):
     open_the_form(volunteer, volunteer.start_shift(code))
     for typed, complaint in [
@@ -205,6 +211,7 @@ def test_the_form_explains_mistakes_and_keeps_its_draft(volunteer, campaign, cod
     assert Reading.objects.get().answers == {"level": 0, "raining": False}
 
 
+@pytest.mark.slow
 def test_declining_giving_back_reporting_and_stopping(volunteer, campaign, code):
     worker = volunteer.start_shift(code)
     declined = offer_to(worker, name="<img src=x onerror=alert(1)>")
@@ -238,6 +245,7 @@ def test_declining_giving_back_reporting_and_stopping(volunteer, campaign, code)
     assert fresh(worker).check_in.site == impossible.task.site
 
 
+@pytest.mark.slow
 def test_a_refused_reading_stays_on_the_phone_with_the_reason(volunteer, code):
     worker = volunteer.start_shift(code)
     open_the_form(volunteer, worker)
@@ -251,6 +259,7 @@ def test_a_refused_reading_stays_on_the_phone_with_the_reason(volunteer, code):
     assert Reading.objects.get().answers == {"level": 70}
 
 
+@pytest.mark.slow
 def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     old = new_volunteer()
     worker = old.start_shift(code)
@@ -306,6 +315,7 @@ def test_earnings_recovery_download_and_erasure(new_volunteer, campaign, code):
     assert new.context.cookies() == []
 
 
+@pytest.mark.slow
 def test_a_recovered_account_leaves_the_phones_own_and_its_unsent_reading(
     volunteer, campaign, code
 ):
@@ -334,6 +344,7 @@ def test_a_recovered_account_leaves_the_phones_own_and_its_unsent_reading(
     assert Reading.objects.get().offer == offer
 
 
+@pytest.mark.slow
 def test_an_unpaid_campaign_shows_no_money_and_may_ask_for_more_noise(volunteer, campaign, code):
     Campaign.objects.update(paid=False, least_privacy="strong")
     volunteer.open()
@@ -352,6 +363,7 @@ def test_an_unpaid_campaign_shows_no_money_and_may_ask_for_more_noise(volunteer,
     assert CheckIn.objects.values_list("privacy", "max_leg_km").get() == ("strong", 5)
 
 
+@pytest.mark.slow
 def test_a_volunteer_who_denied_location_is_told_what_to_do(new_volunteer, code):
     volunteer = new_volunteer(permissions=[])
     volunteer.join(code)
@@ -364,6 +376,7 @@ def test_a_volunteer_who_denied_location_is_told_what_to_do(new_volunteer, code)
     volunteer.sees("You are checked in")
 
 
+@pytest.mark.slow
 def test_a_later_invitation_adds_skills_and_a_spent_allowance_is_explained(
     volunteer, campaign, code
 ):
@@ -389,6 +402,7 @@ def test_a_later_invitation_adds_skills_and_a_spent_allowance_is_explained(
     assert volunteer.control("Stop").count() == 0
 
 
+@pytest.mark.slow
 def test_a_new_worker_is_told_why_no_more_offers_come(volunteer, campaign, code):
     worker = volunteer.start_shift(code)
     Lease.objects.update(newcomers_full=True)

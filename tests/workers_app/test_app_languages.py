@@ -60,6 +60,7 @@ def screens_of_a_busy_worker(volunteer, campaign, code):
     return [*SCREENS, outing, f"reading={offer.pk}", f"impossible={offer.pk}", "tasks"]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("tasks")
 def test_no_english_bypasses_the_catalogue(volunteer, campaign, code):
     marked = messages.catalogue(lambda message: f"«{message}»") | {"en": "zh-Hans"}
@@ -81,6 +82,7 @@ def test_no_english_bypasses_the_catalogue(volunteer, campaign, code):
     assert len(texts) > 150
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("tasks")
 def test_every_screen_fits_in_arabic_and_german(volunteer, campaign, code):
     routes = screens_of_a_busy_worker(volunteer, campaign, code)
@@ -92,6 +94,7 @@ def test_every_screen_fits_in_arabic_and_german(volunteer, campaign, code):
             volunteer.sees(volunteer.page.locator("h1").text_content())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("locale", "language", "number"),
     [
@@ -112,6 +115,7 @@ def test_consent_comes_in_the_browsers_language(new_volunteer, code, locale, lan
     assert ("English" in page.locator("#screen").inner_text()) == (language != "en")
 
 
+@pytest.mark.slow
 def test_the_choice_lasts_works_offline_and_is_never_sent(new_volunteer, code):
     volunteer = new_volunteer(installs=True, locale="fr-FR")
     volunteer.open()
@@ -133,6 +137,7 @@ def test_the_choice_lasts_works_offline_and_is_never_sent(new_volunteer, code):
     volunteer.sees("Checked in until")
 
 
+@pytest.mark.slow
 def test_every_refusal_is_worded_on_the_phone(new_volunteer):
     volunteer = new_volunteer(locale="zh-CN")
     volunteer.open()

@@ -47,6 +47,7 @@ def settled(volunteer):
     return canvas, volunteer.page.evaluate(f"({{...{VIEW}.camera}})")
 
 
+@pytest.mark.slow
 def test_the_way_is_shown_offline_and_moving_asks_for_nothing(new_volunteer, code, publish):
     version, volunteer = publish(), new_volunteer(installs=True)
     across_the_river(volunteer, code)
@@ -69,6 +70,7 @@ def test_the_way_is_shown_offline_and_moving_asks_for_nothing(new_volunteer, cod
     assert downloads(volunteer) == [version]
 
 
+@pytest.mark.slow
 def test_a_phone_fetches_a_new_map_and_forgets_one_that_is_removed(
     volunteer, campaign, code, publish
 ):
@@ -92,6 +94,7 @@ def test_a_phone_fetches_a_new_map_and_forgets_one_that_is_removed(
     assert b"OpenStreetMap" not in volunteer.everything_kept()
 
 
+@pytest.mark.slow
 def test_fingers_move_the_map_and_news_does_not(volunteer, code, publish):
     publish()
     across_the_river(volunteer, code)

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from decimal import Decimal
 
+import pytest
+
 from crowdveil.campaigns import lifecycle
 from crowdveil.campaigns.models import Campaign, CheckIn, Reading, Task, Worker
 from crowdveil.campaigns.readings.review import approve_readings
@@ -20,6 +22,8 @@ from tests.support.factories import (
     set_clock,
 )
 from tests.workers_app.survey import CANARY, offer_to
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_end_of_an_offer_is_told(volunteer, campaign, code):

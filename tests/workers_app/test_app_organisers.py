@@ -1,5 +1,7 @@
 """What a worker hears from the organisers: announcements, verdicts, and changes to their stops."""
 
+import pytest
+
 from crowdveil.campaigns.models import Reading, Task
 from crowdveil.campaigns.readings import review
 from crowdveil.campaigns.readings.undoing import undo_verdicts
@@ -11,6 +13,8 @@ from tests.support.factories import advance, fresh, make_campaign, make_site, ma
 from tests.workers_app import test_app_booking
 from tests.workers_app.survey import offer_to
 from tests.workers_app.test_app_sites import SITES, open_the_list, send_reading
+
+pytestmark = pytest.mark.slow
 
 tasks = test_app_booking.tasks
 

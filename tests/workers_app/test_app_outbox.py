@@ -30,6 +30,7 @@ def report(volunteer, button="Send the report"):
     volunteer.tap(button)
 
 
+@pytest.mark.slow
 def test_a_reading_takes_the_place_of_an_unsent_report(volunteer, offer):
     volunteer.context.set_offline(True)
     volunteer.tap("Fill in the form")
@@ -45,6 +46,7 @@ def test_a_reading_takes_the_place_of_an_unsent_report(volunteer, offer):
     assert not fresh(offer.task.site).impossible
 
 
+@pytest.mark.slow
 def test_a_reading_outlives_the_answer_to_a_report_that_was_on_its_way(volunteer, offer):
     held = []
     volunteer.context.route("**/impossible", lambda route: held.append(route))
@@ -58,6 +60,7 @@ def test_a_reading_outlives_the_answer_to_a_report_that_was_on_its_way(volunteer
     assert Reading.objects.get().answers == {"level": 70}
 
 
+@pytest.mark.slow
 def test_corrected_answers_replace_unsent_ones_and_a_report_replaces_none(volunteer, offer):
     volunteer.context.set_offline(True)
     send_reading(volunteer, offer, "7")
@@ -83,6 +86,7 @@ def test_a_reading_is_kept_even_if_its_offer_was_purged_first(volunteer, campaig
     assert Reading.objects.values_list("task", "answers").get() == (offer.task_id, {"level": 70})
 
 
+@pytest.mark.slow
 def test_each_of_two_readings_sent_together_gets_its_notice(volunteer, campaign, offer):
     second = offer_to(offer.worker, name="Town hall", accepted=True)
     volunteer.poll()
@@ -97,6 +101,7 @@ def test_each_of_two_readings_sent_together_gets_its_notice(volunteer, campaign,
     volunteer.misses("was kept")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "problem", "words"),
     [
@@ -123,6 +128,7 @@ def test_a_server_that_cannot_take_it_is_named_and_not_pestered(
     volunteer.sees("has arrived")
 
 
+@pytest.mark.slow
 def test_a_locked_gate_is_reported_on_arrival_and_sent_when_the_form_opens(
     volunteer, campaign, code
 ):
@@ -150,6 +156,7 @@ def test_a_locked_gate_is_reported_on_arrival_and_sent_when_the_form_opens(
     assert fresh(offer.worker).check_in is None
 
 
+@pytest.mark.slow
 def test_stopping_with_no_signal_waits_for_the_reading(volunteer, campaign, offer):
     other = offer_to(offer.worker, name="Town hall", accepted=True)
     volunteer.poll()

@@ -78,6 +78,7 @@ def test_the_same_taps_elsewhere_send_the_same_bytes(new_volunteer, campaign, co
     assert len(here[0]) == 3
 
 
+@pytest.mark.slow
 def test_the_same_booking_and_start_from_elsewhere_send_the_same_requests(new_volunteer, db):
     def requests_from(position):
         campaign = set_clock(make_campaign(site_starts=True))
@@ -114,6 +115,7 @@ def test_the_same_booking_and_start_from_elsewhere_send_the_same_requests(new_vo
     assert len(at_the_site[0]) == 4
 
 
+@pytest.mark.slow
 def test_moving_sends_nothing(volunteer, campaign, code):
     offer_to(volunteer.start_shift(code), accepted=True)
     volunteer.context.clock.install(time=0)
@@ -129,6 +131,7 @@ def test_moving_sends_nothing(volunteer, campaign, code):
     assert volunteer.requests == []
 
 
+@pytest.mark.slow
 def test_nothing_follows_the_screen_between_accepting_a_stop_and_its_opening(
     volunteer, campaign, code
 ):
@@ -156,6 +159,7 @@ def test_nothing_follows_the_screen_between_accepting_a_stop_and_its_opening(
         volunteer.sees("Fill in the form")
 
 
+@pytest.mark.slow
 def test_retries_a_crash_before_sending_and_a_second_tab_give_one_point(volunteer, code):
     volunteer.join(code)
     volunteer.tap("Find my position")
@@ -179,6 +183,7 @@ def test_retries_a_crash_before_sending_and_a_second_tab_give_one_point(voluntee
     assert points_sent(volunteer) == points_sent(volunteer)[:1] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", BROKEN)
 def test_nothing_is_sent_if_this_fails(volunteer, code, part):
     volunteer.join(code)
@@ -190,6 +195,7 @@ def test_nothing_is_sent_if_this_fails(volunteer, code, part):
     assert points_sent(volunteer) == []
 
 
+@pytest.mark.slow
 def test_a_near_place_is_offered_before_a_draw_and_a_fifth_is_refused(volunteer, code):
     volunteer.join(code)
     volunteer.page.evaluate("""async () => {

@@ -14,6 +14,8 @@ from crowdveil.push.sending import send_due
 from tests.support.push_service import push_service
 from tests.workers_app.survey import offer_to
 
+pytestmark = pytest.mark.slow
+
 PUSH_MANAGER = """if (globalThis.PushManager) {
     const held = () => JSON.parse(localStorage.getItem("subscription"));
     const unsubscribe = async () => localStorage.removeItem("subscription");

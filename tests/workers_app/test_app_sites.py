@@ -9,6 +9,8 @@ from crowdveil.dispatch.rounds import run_round
 from tests.support.factories import advance, make_offer, make_reading, make_site, make_task
 from tests.workers_app.survey import CANARY_DIGITS, everything_stored
 
+pytestmark = pytest.mark.slow
+
 SITES = {"Quay": (30.2725, -97.7405), "Mill": (30.2775, -97.7450), "Park": (30.2800, -97.7480)}
 BY_THE_MILL = {"name": "Home", "lat_e3": 30277, "lon_e3": -97744, "preset": "standard"}
 

@@ -36,6 +36,7 @@ def browser(any_browser, tmp_path_factory):  # noqa: F811
     chromium.close()
 
 
+@pytest.mark.slow
 def test_a_known_tone_is_measured_with_no_gain_control(volunteer, campaign, code):
     open_form(volunteer, campaign, code, [NOISE, LOUD])
     volunteer.control("Measure for 3 seconds").dblclick()
@@ -51,6 +52,7 @@ def test_a_known_tone_is_measured_with_no_gain_control(volunteer, campaign, code
     assert max(len(request.post_data or "") for request in volunteer.requests) < 500
 
 
+@pytest.mark.slow
 def test_a_calibration_corrects_the_level_and_stays_on_the_phone(volunteer, campaign, code):
     open_form(volunteer, campaign, code, [NOISE | {"seconds": 60}, LOUD])
     page = volunteer.page

@@ -28,6 +28,7 @@ def wiped(volunteer, new_volunteer):
     return again
 
 
+@pytest.mark.slow
 def test_an_account_and_its_places_survive_a_wipe(volunteer, new_volunteer, code):
     volunteer.start_shift(code)
     before = volunteer.account()
@@ -59,6 +60,7 @@ def test_an_account_and_its_places_survive_a_wipe(volunteer, new_volunteer, code
     assert before["recoveryCode"].encode() not in everything_stored()
 
 
+@pytest.mark.slow
 def test_a_wiped_phone_takes_back_no_account_that_has_moved_but_keeps_the_places(
     volunteer, new_volunteer, code
 ):
@@ -76,6 +78,7 @@ def test_a_wiped_phone_takes_back_no_account_that_has_moved_but_keeps_the_places
     assert enrolment.authenticate(token)
 
 
+@pytest.mark.slow
 def test_nobody_joins_or_draws_until_the_cookie_has_been_read(volunteer, code):
     volunteer.context.route("**/keepsake", lambda route: route.abort())
     volunteer.open(f"#join={code}")
@@ -105,6 +108,7 @@ def test_a_damaged_cookie_holds_nothing(client, value):
     assert client.get("/app/keepsake").json() == {"accounts": [], "points": []}
 
 
+@pytest.mark.slow
 def test_an_invitation_opened_in_another_browser_makes_no_second_account(
     volunteer, new_volunteer, campaign, code
 ):
@@ -133,6 +137,7 @@ def first_release(path):
     }
 
 
+@pytest.mark.slow
 def test_all_that_the_first_release_left_on_a_phone_opens(volunteer, code):
     if not first_release("/app/"):
         pytest.skip("the first release is not in this clone")

@@ -55,7 +55,8 @@ class Volunteer:
         self.context, self.url, self.requests, self.errors = context, url, [], []
         self.taps = 0
         context.set_default_timeout(PATIENCE_MS)
-        context.on("request", self.requests.append)
+        # Playwright reads a handler's signature at each event, which is slow for a built-in.
+        context.on("request", lambda request: self.requests.append(request))
         context.on("weberror", lambda error: self.errors.append(error.error))
         context.on("dialog", lambda dialog: dialog.accept())
 

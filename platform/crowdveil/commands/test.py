@@ -7,7 +7,12 @@ from argparse import ArgumentParser, Namespace
 
 from crowdveil.commands.checkout import checkout_root
 
-EVERY_CORE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+EVERY_CORE = [
+    "--numprocesses=auto",
+    "--maxprocesses=4",
+    "--dist=loadfile",
+    "--no-loadscope-reorder",
+]
 
 
 def configure(parser: ArgumentParser) -> None:

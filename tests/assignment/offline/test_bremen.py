@@ -31,6 +31,7 @@ def test_the_pricing_problem_has_its_known_values():
     assert backlog.expected_return(np.array([0.52])) == pytest.approx(80.83, abs=0.01)
 
 
+@pytest.mark.slow
 def test_bremen_beats_the_best_fixed_price():
     curve = pricing.learning_curve(replace(pricing.FULL, model_steps=200), seed=77)
     assert curve[0] == pytest.approx(37.58, abs=0.01)
@@ -71,6 +72,7 @@ def test_bad_prices_get_a_recommended_candidate(bad_log, monkeypatch):
     assert "The policy 'rule' does better than both" in str(verdict)
 
 
+@pytest.mark.slow
 def test_a_candidate_that_loses_to_the_policy_in_use_is_not_recommended(bad_log, monkeypatch):
     monkeypatch.setattr(improving, "REPLAYS", 5)
     _, verdict = improving.improve(replace(bad_log, policy="rule"))

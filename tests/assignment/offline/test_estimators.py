@@ -26,6 +26,7 @@ def test_the_baselines_err_as_theory_says(known, estimator, low, high):
     assert low < percent_error(estimator(traces).under(target), truth) < high
 
 
+@pytest.mark.slow
 def test_causalsim_removes_the_bias_of_a_hidden_hint(known):
     traces, target, truth = known
     _, fit = rival_fits(traces, 0, CausalSimSettings(kappas=(1e-5, 0.3), discriminator_steps=3))

@@ -112,6 +112,7 @@ def test_weights_without_appraisers_plan_a_week_as_the_planner_does():
         assert np.array_equal(ours.pairs, theirs.pairs)
 
 
+@pytest.mark.slow
 def test_ppo_beats_the_rule_on_weeks_that_it_has_not_seen():
     weeks = [unbooked(week(seed)) for seed in range(930, 938)]
     ours, theirs = (

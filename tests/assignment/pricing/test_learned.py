@@ -115,6 +115,7 @@ def welfare(days, name):
     return sum(score(day, play.visits).welfare for day, play in zip(days, plays, strict=True))
 
 
+@pytest.mark.slow
 def test_the_shipped_network_beats_the_planner_on_days_it_has_not_seen():
     days = [synthetic_day(seed, 400, 20) for seed in range(900, 912)]
     ours = welfare(days, "ppo")
@@ -164,6 +165,7 @@ def test_an_import_just_now_is_not_taken_for_a_stream_of_work(pools):
     assert prices.bonus == pytest.approx(0, abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [150, 200, 300])
 def test_prices_cost_little_where_the_crew_can_keep_up(workers):
     days = [synthetic_day(seed, 600, workers) for seed in (910, 911)]
@@ -184,6 +186,7 @@ def test_prices_fade_when_the_campaign_is_short_of_something_other_than_time(poo
     assert share(workers=busy, rules=replace(pools.rules, budget=100)) < 0.05
 
 
+@pytest.mark.slow
 def test_prices_do_not_idle_walkers_whose_readings_are_quicker_than_their_legs():
     shape = DayShape(duration_min=(2, 6), speeds_kmh=(5,))
     days = [synthetic_day(seed, 300, 15, shape) for seed in range(920, 926)]

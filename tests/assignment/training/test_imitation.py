@@ -61,6 +61,7 @@ def test_a_lesson_shows_only_what_was_known_and_its_target_is_from_hindsight(kin
         assert (target.start >= np.maximum(now, crew.start[target.worker])).all()
 
 
+@pytest.mark.slow
 def test_the_search_for_a_rule_finds_prices_that_make_a_worker_wait(tmp_path):
     settings = TrainingSettings(iterations=25, pairs=6, processes=1, days=WorthTheWait())
     list(search_rule(settings, tmp_path))

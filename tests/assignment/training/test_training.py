@@ -45,6 +45,7 @@ def earned(policy):
     return play_episode(WorthTheWait().start(0), lambda _, seen: policy.act(seen)).objective
 
 
+@pytest.mark.slow
 def test_ppo_learns_to_make_a_worker_wait_for_the_known_optimum(tmp_path):
     assert play_episode(WorthTheWait().start(0), lambda *_: action_of()).objective == 2
     settings = TrainingSettings(
@@ -54,12 +55,14 @@ def test_ppo_learns_to_make_a_worker_wait_for_the_known_optimum(tmp_path):
     assert earned(load_policy("ppo", (tmp_path / "ppo.safetensors").read_bytes())) == 30
 
 
+@pytest.mark.slow
 def test_ddqn_learns_the_same(tmp_path):
     settings = TrainingSettings(iterations=8, pairs=30, processes=1, days=WorthTheWait())
     list(train_ddqn(settings, tmp_path))
     assert earned(load_policy("ddqn", (tmp_path / "ddqn.safetensors").read_bytes())) == 30
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_and_resumed_on_two_cores_ends_with_the_same_weights(tmp_path):
     whole, parts = tmp_path / "whole", tmp_path / "parts"
     whole.mkdir(), parts.mkdir()
