@@ -1,4 +1,4 @@
-"""The pre-trained network against the small one that is trained from nothing, on the same photos."""
+"""The pre-trained network against the small one, trained from nothing on the same photos."""
 
 import numpy as np
 

@@ -106,12 +106,14 @@ def latency(bench: Bench) -> None:
 
     rows, gains = [], {}
     with serving(folder, PHONES, [f"view{turn}" for turn in range(LOADS["rush"][0])]) as server:
-        for subject in filter(bench.wants, cifar.SUBJECTS):
+        for subject in cifar.SUBJECTS:
             file, recording = recording_of(bench, subject)
             server.run_model(file)
             alone = np.dot(recording.card.reach, recording.stage_seconds)
             bench.console.print(f"Subject {subject}: a photo takes this core {1e3 * alone:.1f} ms.")
             for number, (load, fleet) in enumerate(product(LOADS, FLEETS)):
+                if not bench.wants(f"{load} {fleet}"):
+                    continue
                 case = draw_case(bench, np.random.default_rng([bench.seed, number]), fleet, load)
                 ways = [way for way in WAYS if way != "perddqn" or fleet == MIXED]
                 means, shares = zip(
@@ -122,7 +124,7 @@ def latency(bench: Bench) -> None:
                 rows.append([subject, load, fleet, *times, f"{shares[2]:.0%}", f"{gain:.2f}×"])
     header = ["Subject", "Load", "Phones slowed", *WAYS, "By the node", "Default's lead"]
     bench.table(f"Mean ms from photo to stored label, {PHONES} phones", header, rows)
-    worst = 1 / min(gains.values()) - 1
+    worst = 1 / min(gains.values(), default=1) - 1
     claim = "The default solver is never 5% slower than the better of the two"
     bench.target(claim, f"{worst:+.1%} at worst", worst <= 0.05)
     for (subject, load, fleet), gain in gains.items():

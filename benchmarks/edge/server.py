@@ -1,4 +1,4 @@
-"""A running server with an edge node, and workers who each have a reading. Django must be set up."""
+"""A server with an edge node, and workers who each have a reading. Django must be set up."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
