@@ -99,6 +99,10 @@ class StreetTravel(Travel):
             cell = self.lone_trip(mode, *origin, *target)
         return float(cell[0]), float(cell[1])
 
+    def check_crew(self, workers: int) -> None:
+        if workers * len(self.places) > MAX_FIRST_LEGS:
+            raise ValueError(f"on streets, workers times sites may be at most {MAX_FIRST_LEGS:,}")
+
     def table(self, tasks: Tasks, workers: Workers) -> LegTable:
         sites = list(map(self.rows.get, zip(tasks.lat.tolist(), tasks.lon.tolist(), strict=True)))
         modes = workers.modes
@@ -106,8 +110,7 @@ class StreetTravel(Travel):
             raise ValueError("a task is at a place that the table of streets was not made for")
         if not np.isin(modes, self.modes).all():
             raise ValueError("a worker has a mode that the table of streets was not made for")
-        if len(workers) * len(self.places) > MAX_FIRST_LEGS:
-            raise ValueError(f"on streets, workers times sites may be at most {MAX_FIRST_LEGS:,}")
+        self.check_crew(len(workers))
         columns = modes, workers.lat, workers.lon, workers.noise_m
         starts = tuple(zip(*(column.tolist() for column in columns), strict=True))
         goes_home = ~np.isnan(workers.end_lat)

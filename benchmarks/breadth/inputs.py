@@ -1,5 +1,9 @@
 """The files that commands read. Each function writes one in a folder, at a scale."""
 
+import json
+import math
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -7,32 +11,75 @@ import numpy as np
 
 from assignment.cities import DayShape, day_in, synthetic_city, synthetic_day
 from assignment.offline.arms import load_arm
-from assignment.offline.log import Log
+from assignment.offline.log import Log, UnsupportedError
 from assignment.offline.recording import record_day
 from assignment.offline.trials import EXPLORATION, draw_for
+from assignment.scenario import Scenario
+from assignment.street_days import city_at, venues_of
+from assignment.weeks import week_in
 from benchmarks.edge.game import random_game
-from benchmarks.files.reading import as_csv, places
+from benchmarks.files.reading import WRITERS, places
 from benchmarks.forms.long_form import long_xlsform
 from crowdveil.commands.offload import COLUMNS
 from crowdveil.demo.scenes import LABELS, draw_scene
 from crowdveil.pointfiles.scenario import write_scenario
 from crowdveil.pointfiles.writing import plain_numbers, write_files
 from crowdveil.studies.folder import write_folder
+from streets import read_map, write_city
+
+MAP_KM, QUESTIONS = 5, 30  # at a scale of one
+TRIAL_DAYS, MOST_TRIALS = 6, 50
 
 
 def day(folder: Path, seed: int, tasks: int, workers: int) -> list[Path]:
-    folder /= f"day-{tasks}"
-    write_scenario(synthetic_day(seed, tasks, workers), folder)
-    return [folder / "tasks.csv", folder / "workers.csv"]
+    return _written(synthetic_day(seed, tasks, workers), folder / "day")
 
 
-def form(folder: Path, seed: int) -> Path:
-    (path := folder / "form.xlsx").write_bytes(long_xlsform(seed, sections=25))
+def week(folder: Path, seed: int, tasks: int, workers: int) -> list[Path]:
+    rng = np.random.default_rng(seed)
+    return _written(week_in(synthetic_city(rng), rng, tasks, workers), folder / "week")
+
+
+def street_map(folder: Path, seed: int, scale: int) -> Path:
+    write_city(path := folder / "city.osm.pbf", 45, 7, map_km(scale), seed)
     return path
 
 
-def sites(folder: Path, seed: int, count: int) -> Path:
-    (path := folder / "sites.csv").write_bytes(as_csv(places(seed, count)))
+def map_km(scale: int) -> float:
+    return MAP_KM * math.sqrt(scale)
+
+
+def day_on_streets(folder: Path, seed: int, scale: int, tasks: int, workers: int) -> list[object]:
+    """Returns the two files and the option for the map, which is not yet in the cache."""
+    rng, path = np.random.default_rng(seed), street_map(folder, seed, scale)
+    city = city_at(venues_of(read_map(path, cache=folder / "elsewhere"), rng), rng)
+    return [*_written(day_in(city, rng, tasks, workers), folder / "day"), "--streets", path]
+
+
+def _written(scenario: Scenario, folder: Path) -> list[Path]:
+    write_scenario(scenario, folder)
+    return [folder / "tasks.csv", folder / "workers.csv"]
+
+
+def xlsform(seed: int, scale: int) -> bytes:
+    return long_xlsform(seed, sections=scale, questions=QUESTIONS * scale)
+
+
+def answers(scale: int) -> dict[str, object]:
+    """Answers `xlsform` so that every question is shown."""
+    given = {"open": "yes", "count": 3, "price": 2.5, "code": "AB1234", "goods": ["item1"]}
+    tens = range(QUESTIONS * scale // 10)
+    return {f"{name}{number}": answer for number in tens for name, answer in given.items()}
+
+
+def answered_form(folder: Path, seed: int, scale: int) -> list[object]:
+    (folder / "form.xlsx").write_bytes(xlsform(seed, scale))
+    (folder / "answers.json").write_text(json.dumps(answers(scale)))
+    return [folder / "form.xlsx", "--answers", folder / "answers.json"]
+
+
+def sites(folder: Path, seed: int, count: int, kind: str = "CSV") -> Path:
+    (path := folder / "sites").write_bytes(WRITERS[kind](places(seed, count)))
     return path
 
 
@@ -52,12 +99,24 @@ def photos(folder: Path, seed: int, count: int) -> Path:
     return folder / "photos"
 
 
-def logs(folder: Path, seed: int, tasks: int, policies: list[str], length: int) -> Path:
-    """Writes the logs of a trial of so many days."""
-    folder /= "-".join(policies)
-    rng, days = np.random.default_rng(seed), []
+def logs(
+    folder: Path, seed: int, tasks: int, policies: list[str], require: Callable[[Log], object]
+) -> Path:
+    """Writes the logs of a trial. One that has too little to learn from is drawn again."""
+    rng = np.random.default_rng(seed)
+    for _ in range(MOST_TRIALS):
+        log = _trial(rng, seed, tasks, policies)
+        with suppress(UnsupportedError):
+            require(log)
+            break
+    write_folder(log, folder / "logs", date(2030, 2, 1))
+    return folder / "logs"
+
+
+def _trial(rng: np.random.Generator, seed: int, tasks: int, policies: list[str]) -> Log:
+    days = []
     city, shape = synthetic_city(rng), DayShape(speeds_kmh=(14,))
-    for number in range(length):
+    for number in range(TRIAL_DAYS):
         draw = draw_for(number, policies, trial=1, seed=seed, exploration=EXPLORATION)
         scenario = day_in(city, rng, tasks, tasks // 8, shape)
         seconds = np.outer(scenario.tasks.duration * rng.lognormal(0, 0.2, tasks), [1, 1, 1])
@@ -65,5 +124,4 @@ def logs(folder: Path, seed: int, tasks: int, policies: list[str], length: int) 
         days.append(
             record_day(scenario, load_arm(draw.policy), draw, date=name, form_seconds=seconds)
         )
-    write_folder(Log(days), folder, date(2030, 2, 1))
-    return folder
+    return Log(days)

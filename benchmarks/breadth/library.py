@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.breadth import costs
 from benchmarks.breadth.costs import SCALES, SMALL
-from benchmarks.breadth.report import Timed, report
+from benchmarks.breadth.report import report
+from benchmarks.breadth.rows import Row, Timed, paired, time_rows
 from benchmarks.harness import Bench
 
-Cases = Iterator[tuple[str, Callable[[], object]]]
+Case = tuple[str, Callable[[], object]]
+Cases = Iterator[Case]
 PAPERS_BASELINES = ("aco", "ddqn")  # there to be compared with, in `bench paper`
 USERS = {"best-response": 500, "exact": 0.8}  # at a scale of one, to keep within their limits
 
@@ -43,6 +47,33 @@ def assigning(rng: np.random.Generator, scale: int) -> Cases:
     routes = plan(pools := Pools(crowd.tasks, crowd.workers), Effort(steps=0))
     yield f"`timed_plan`: {len(routes):,} stops", partial(timed_plan, pools, routes.pairs)
     yield f"`check_plan`: {len(routes):,} stops", partial(check_plan, pools, routes)
+
+
+def street_maps(rng: np.random.Generator, scale: int) -> Cases:
+    from benchmarks.breadth.inputs import map_km, street_map
+    from streets import read_map
+
+    seed, folder, km = int(rng.integers(2**31)), TemporaryDirectory(), map_km(scale)
+    path, cache = street_map(Path(folder.name), seed, scale), Path(folder.name, "cache")
+    city, count = read_map(path, cache=cache), 100 * scale
+    network = city.network("bike")
+    lat, lon = ((45, 7) + km * rng.uniform(-0.5, 0.5, (count, 2)) / (111.2, 78.6)).T
+    places = network.snap(lat, lon)
+    origins, targets = places[:100], places[-100:]
+
+    def read() -> object:
+        return read_map(path, cache=Path(folder.name, "empty")).network("car")
+
+    yield f"`write_city`: {km:.0f} km square", partial(street_map, cache, seed, scale)
+    yield "`read_map` and `network`", read
+    yield "`read_map` and `network`, cached", lambda: read_map(path, cache=cache).network("bike")
+    yield "`lines`", city.lines
+    yield "`for_phones`", partial(city.for_phones, (lat, lon))
+    yield f"`covers`: {count:,} places", partial(city.covers, lat, lon)
+    yield f"`snap`: {count:,} places", partial(network.snap, lat, lon)
+    yield f"`table`: 100 × {count:,} places", partial(network.table, origins, places)
+    yield "`pairs`: 100 trips across it", partial(network.pairs, origins, targets[::-1])
+    yield "`paths`: 100 trips across it", partial(network.paths, origins, targets[::-1])
 
 
 def noise(rng: np.random.Generator, scale: int) -> Cases:
@@ -102,6 +133,7 @@ def split_inference(rng: np.random.Generator, scale: int) -> Cases:
 
 PACKAGES = {
     "assignment": assigning,
+    "streets": street_maps,
     "privacy": noise,
     "offloading.solvers": solvers,
     "offloading.split": split_inference,
@@ -110,16 +142,19 @@ PACKAGES = {
 
 def library(bench: Bench) -> None:
     rng, timed = np.random.default_rng(bench.seed), []
-    for package, cases in bench.progress(list(PACKAGES.items()), "Libraries"):
-        for _, call in cases(rng, SMALL):  # imports and compiling are not what is measured
-            call()
-        small, large = (
-            [(feature, costs.of_call(call)) for feature, call in cases(rng, scale)]
-            for scale in SCALES
-        )
-        small += large[len(small) :]
-        timed += [
-            Timed(f"`{package}`", feature, before, after)
-            for (_, before), (feature, after) in zip(small, large, strict=True)
-        ]
-    report(bench, "Libraries", timed, shown=2)
+    for package, cases in PACKAGES.items():
+        warming, small, large = (list(cases(rng, scale)) for scale in (SMALL, *SCALES))
+        names = [feature for feature, _ in large]
+        # Imports and compiling are not what is measured, so the first pass is left out.
+        _, *both = (_time(bench, package, names, calls) for calls in (warming, small, large))
+        timed += paired(*both)
+    report(bench, "Libraries", timed, shown=3)
+
+
+def _time(bench: Bench, package: str, names: list[str], cases: list[Case]) -> list[Timed]:
+    """Times cases under the names of the large ones. Any of one size comes last, and only there."""
+    rows = (
+        Row(f"`{package}`", name, partial(costs.of_call, call))
+        for name, (_, call) in zip(names, cases, strict=False)
+    )
+    return time_rows(bench, rows, package)

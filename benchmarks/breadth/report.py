@@ -1,45 +1,24 @@
 """The tables, and the targets that every feature is held to."""
 
 import csv
-import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, fields
 
 from benchmarks.breadth.costs import LARGE, SMALL, Cost
+from benchmarks.breadth.rows import Timed
 from benchmarks.harness import Bench
 
 MOST_GROWTH = 3 * LARGE // SMALL  # with room for sorting, and for outgrowing the caches
-# Anything less is mostly noise, so growth is counted from these.
-LEAST_SECONDS, LEAST_MEGABYTES = 0.05, 5
-
-
-@dataclass(frozen=True)
-class Timed:
-    interface: str
-    feature: str
-    small: Cost
-    large: Cost
-    most_seconds: float = math.inf  # for the large input, as is the next
-    most_megabytes: float = math.inf
-
-    @property
-    def growth(self) -> float:
-        return max(
-            self.large.seconds / max(self.small.seconds, LEAST_SECONDS),
-            self.large.megabytes / max(self.small.megabytes, LEAST_MEGABYTES),
-        )
-
-    @property
-    def within_limits(self) -> bool:
-        return self.large.seconds < self.most_seconds and self.large.megabytes < self.most_megabytes
 
 
 def report(bench: Bench, name: str, timed: Sequence[Timed], shown: int) -> None:
     """Prints the slowest few of each interface, and writes them all to a file."""
+    if not timed:  # --rows has named none of this part's
+        return
     slowest, rows = sorted(timed, key=lambda one: -one.large.seconds), []
     for interface in dict.fromkeys(one.interface for one in timed):
         own = [one for one in slowest if one.interface == interface]
-        for place, one in enumerate(own[:shown]):
+        for place, one in enumerate(own if bench.rows else own[:shown]):
             heading = "" if place else f"{interface} ({len(own)})"
             small = "" if one.small is one.large else f"{one.small.seconds:.2f} s"
             times = small, f"{one.large.seconds:.2f} s"
@@ -48,6 +27,7 @@ def report(bench: Bench, name: str, timed: Sequence[Timed], shown: int) -> None:
     bench.table(f"{name}, slowest first", header, rows)
     _write(bench, name, timed)
 
+    none_of(bench, "Every row runs", [one.feature for one in timed if one.failed])
     steepest = max(timed, key=lambda one: one.growth)
     bench.target(
         f"{LARGE // SMALL}× the input takes at most {MOST_GROWTH}× the time and memory",
@@ -57,7 +37,7 @@ def report(bench: Bench, name: str, timed: Sequence[Timed], shown: int) -> None:
 
 
 def none_of(bench: Bench, claim: str, offenders: Sequence[str]) -> None:
-    bench.target(claim, f"all but {', '.join(offenders)}" if offenders else "all", not offenders)
+    bench.target(claim, f"all but {'; '.join(offenders)}" if offenders else "all", not offenders)
 
 
 def _write(bench: Bench, name: str, timed: Sequence[Timed]) -> None:

@@ -7,6 +7,7 @@ find the same campaign.
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -20,9 +21,9 @@ from rest_framework.test import APIClient
 from benchmarks.breadth import costs, routes
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.costs import Cost
-from benchmarks.breadth.report import Timed
 from benchmarks.breadth.routes.arguments import ids_in
 from benchmarks.breadth.routes.timed_request import TimedRequest
+from benchmarks.breadth.rows import Row
 from crowdveil.accounts.keys import create_key
 from crowdveil.operations.probes import PROBES
 
@@ -78,6 +79,15 @@ def rolled_back_cost(
     return replace(cost, queries=queries)
 
 
+def rolled_back_row(
+    interface: str,
+    feature: str,
+    work: Callable[[], object],
+    before: Callable[[], object] = lambda: None,
+) -> Row:
+    return Row(interface, feature, partial(rolled_back_cost, work, before))
+
+
 class RequestTimer:
     """A client that times requests as the campaign's owner, or as one of its workers."""
 
@@ -114,14 +124,21 @@ class RequestTimer:
             return method, address
         return method, resolve(address.partition("?")[0]).route
 
-    def time(self, call: TimedRequest) -> Timed:
+    def row(self, call: TimedRequest) -> Row:
+        interface = interface_of(call.request.format(**self.ids).split()[1])
+        limits = call.most_seconds, call.most_megabytes
+        return Row(interface, in_words(call), partial(self.time, call), *limits)
+
+    def time(self, call: TimedRequest) -> Cost:
         method, address = call.request.format(**self.ids).split()
         interface, options = interface_of(address), dict(call.options)
         if interface != PAGES:
-            options["headers"] = {"authorization": f"Bearer {self.secrets[interface]}"}
+            bearer = {"authorization": f"Bearer {self.secrets[interface]}"}
+            options["headers"] = options.get("headers", {}) | bearer
         elif method == "POST":
             options["format"] = "multipart"
-        expected = (302,) if (interface, method) == (PAGES, "POST") else range(200, 300)
+        redirects = (interface, method) == (PAGES, "POST") and not call.answers_in_json
+        expected = (302,) if redirects else range(200, 300)
 
         def send() -> None:
             response = getattr(self.client, method.lower())(address, call.body, **options)
@@ -138,8 +155,7 @@ class RequestTimer:
             self.sign_in()
             call.before()
 
-        cost = rolled_back_cost(send, prepare)
-        return Timed(interface, in_words(call), cost, cost, call.most_seconds, call.most_megabytes)
+        return rolled_back_cost(send, prepare)
 
 
 def in_words(call: TimedRequest) -> str:

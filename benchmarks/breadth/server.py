@@ -2,13 +2,16 @@
 
 import gc
 import os
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.breadth.costs import LARGE, SMALL
-from benchmarks.breadth.report import Timed, none_of, report
+from benchmarks.breadth.report import none_of, report
+from benchmarks.breadth.rows import Timed, paired, time_rows
+from benchmarks.breadth.sink import sink_url
 from benchmarks.harness import Bench
 
 MORE_QUERIES = 2  # that the large campaign may take for a request that is not in bulk
@@ -17,9 +20,10 @@ MORE_QUERIES = 2  # that the large campaign may take for a request that is not i
 def server(bench: Bench, database: str) -> None:
     # Django reads its settings only once, so each database gets a process.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        timed, untimed = pool.submit(_time_all, database, bench.seed, bench.out).result()
-    report(bench, database, timed, shown=3)
-    none_of(bench, "Every address is timed", untimed)
+        timing = pool.submit(_time_all, database, bench.seed, bench.out, bench.rows)
+        timed, untimed = timing.result()
+    report(bench, database, timed, shown=5)
+    none_of(bench, "Every address has a row", untimed)
     none_of(
         bench,
         "Requests take under a second, or ten in bulk, and exports under 20 MB",
@@ -30,26 +34,22 @@ def server(bench: Bench, database: str) -> None:
     none_of(bench, "Requests not in bulk take no more queries in the large campaign", growing)
 
 
-def _time_all(database: str, seed: int, out: Path) -> tuple[list[Timed], list[str]]:
-    """Returns what was timed, and the addresses that were not."""
-    folder = _install(database)
-    from benchmarks.breadth import requests, upkeep
-
-    bench = Bench(seed, folder, out)
+def _time_all(
+    database: str, seed: int, out: Path, rows: Sequence[str]
+) -> tuple[list[Timed], list[str]]:
+    """Returns what was timed, and the addresses that have no row."""
+    bench = Bench(seed=seed, data=_install(database), out=out, rows=rows)
     _time_campaign(bench, SMALL, warming_up=True)
-    (small, _), (large, reached) = _time_campaign(bench, SMALL), _time_campaign(bench, LARGE)
-    timed = [replace(after, small=before.small) for before, after in zip(small, large, strict=True)]
-    start = upkeep.serve(folder)
-    timed.append(Timed("Commands", "`serve`, until it answers", start, start))
-    return timed, sorted(map(" ".join, requests.operations() - reached))
+    (small, _), (large, untimed) = _time_campaign(bench, SMALL), _time_campaign(bench, LARGE)
+    return paired(small, large), untimed
 
 
 def _install(database: str) -> Path:
     from benchmarks.installation import data_folder, installation
     from benchmarks.services import postgres_programs
 
-    os.environ["METRICS_TOKEN"] = "benchmark"
-    os.environ["PUSH_SERVICES"] = "https://push.invalid"  # subscribing sends nothing
+    os.environ.update(METRICS_TOKEN="benchmark", OUTBOUND_ALLOW="127.0.0.1", OSRM_URL="")
+    os.environ.update(PUSH_SERVICES=sink_url(), OVERPASS_URL=sink_url())
     if database == "SQLite":
         return data_folder()
     os.environ["PATH"] += f"{os.pathsep}{postgres_programs()}"  # for backups
@@ -58,12 +58,13 @@ def _install(database: str) -> Path:
 
 def _time_campaign(
     bench: Bench, scale: int, warming_up: bool = False
-) -> tuple[list[Timed], set[tuple[str, str]]]:
-    """Times each feature at one scale. Also returns the operations that were called."""
+) -> tuple[list[Timed], list[str]]:
+    """Times each row at one scale. Also returns the addresses that have none."""
     import numpy as np
     from django.contrib.auth.models import User
 
     from benchmarks.breadth import phone, requests, upkeep
+    from benchmarks.breadth.background import background
     from benchmarks.breadth.campaign import running_campaign
     from benchmarks.breadth.routes.pages import PASSWORD
     from crowdveil.campaigns.models import Campaign
@@ -74,14 +75,12 @@ def _time_campaign(
     running = running_campaign(owner, np.random.default_rng([bench.seed, scale]), scale)
     timer = requests.RequestTimer(running, owner)
     calls = timer.calls()
-    gc.collect()
-    gc.freeze()  # as a web process does, which moreover has no torch or numba to look through
-    timed = [timer.time(call) for call in bench.progress(calls, f"Requests, at {scale}×")]
-    others = {"Phone client": phone.client(running), "Background": upkeep.background(running)}
-    if not warming_up:
-        others["Commands"] = upkeep.commands(running)
-    for interface, features in others.items():
-        timed += [Timed(interface, feature, cost, cost) for feature, cost in features]
-    if scale == SMALL:  # or metrics and the schedule would have more campaigns the next time
-        Campaign.objects.update(state=Campaign.State.PAUSED)
-    return timed, set(map(timer.operation, calls))
+    with TemporaryDirectory(prefix="crowdveil-bench-") as folder:
+        rows = [*map(timer.row, calls), *phone.client(running), *background(running)]
+        rows += [] if warming_up else upkeep.commands(running, Path(folder))
+        gc.collect()
+        gc.freeze()  # as a web process does, which moreover has no torch or numba to look through
+        timed = time_rows(bench, rows, f"The server, at {scale}×")
+    # Or metrics and the schedule would have more campaigns the next time.
+    Campaign.objects.update(state=Campaign.State.PAUSED)
+    return timed, sorted(map(" ".join, requests.operations() - set(map(timer.operation, calls))))

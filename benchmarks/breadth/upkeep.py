@@ -1,9 +1,9 @@
-"""What a server does with no request, and its operator's commands. Django must be set up."""
+"""The commands of a server's operator. Django must be set up."""
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from django.db import connection
@@ -11,70 +11,48 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from benchmarks.breadth import costs
 from benchmarks.breadth.campaign import RunningCampaign
-from benchmarks.breadth.costs import Cost
-from benchmarks.breadth.requests import rolled_back_cost
+from benchmarks.breadth.costs import LARGE, Cost
+from benchmarks.breadth.rows import Row
 from benchmarks.cluster import is_ready
 from benchmarks.services import Service, free_port
-from crowdveil.campaigns.erasure.campaigns import finish_deleting, mark_deleted
-from crowdveil.campaigns.lifecycle import set_state
-from crowdveil.campaigns.models import Campaign, Job
-from crowdveil.campaigns.retention import purge
-from crowdveil.dispatch.rounds import run_round
-from crowdveil.edge import slots
-from crowdveil.edge.models import EdgeJob
-from crowdveil.edge.sweep import sweep
+from crowdveil.campaigns.models import Job
+
+row = partial(Row, "Commands")
 
 
-def background(running: RunningCampaign) -> Iterator[tuple[str, Cost]]:
-    campaign, node = running.campaign, running.campaign.edge_node
+def commands(running: RunningCampaign, folder: Path) -> Iterator[Row]:
+    """Lists them. They write in the folder, which must be empty."""
+    owner, backup = running.campaign.memberships.get(role="owner").user, folder / "backup"
 
-    def purge_a_day() -> None:
-        campaign = Campaign.objects.get(pk=running.campaign.pk)
-        campaign.retention_days = 2
-        purge(campaign)
-
-    def close() -> None:
-        set_state(campaign=Campaign.objects.get(pk=campaign.pk), state="closed")
-
-    def delete() -> None:
-        mark_deleted(campaign=(doomed := Campaign.objects.get(pk=campaign.pk)))
-        finish_deleting(doomed)
-
-    def post_jobs() -> None:
-        facts = {"node": node, "field": "level", "size": 3200, "local_ms": 512}
-        EdgeJob.objects.bulk_create(
-            EdgeJob(reading=reading, bandwidth_kbps=256 * 4 ** (reading.pk % 3), **facts)
-            for reading in campaign.readings.all()[: 25 * running.scale]
-        )
-
-    def listen() -> None:
-        campaign.workers.update(last_seen_at=campaign.now())
-
-    yield "A round", rolled_back_cost(lambda: run_round(campaign.pk), listen)
-    yield "Purging two days", rolled_back_cost(purge_a_day)
-    yield "Deleting the campaign", rolled_back_cost(delete, close)
-    yield "An edge slot", rolled_back_cost(lambda: slots.solve_slot(node), post_jobs)
-    yield "The edge node's sweep", rolled_back_cost(lambda: sweep(node))
-
-
-def commands(running: RunningCampaign) -> Iterator[tuple[str, Cost]]:
-    Job.objects.all().delete()  # a rollback did not bring back the file of a finished import
-    with TemporaryDirectory(prefix="crowdveil-bench-") as folder:
-        logs, backup, empty = Path(folder, "logs"), Path(folder, "backup"), {"DATA_DIR": folder}
-        yield "`export-logs`", costs.of_command("export-logs", running.campaign.pk, "--out", logs)
-        owner = running.campaign.memberships.get(role="owner").user
-        yield "`api-key`", costs.of_command("api-key", owner.username)
+    def reset_second_factor() -> Cost:
         TOTPDevice.objects.create(user=owner)
-        yield "`reset-second-factor`", costs.of_command("reset-second-factor", owner.username)
-        yield "`backup`", costs.of_command("backup", backup)
+        return costs.of_command("reset-second-factor", owner.username)
+
+    def back_up() -> Cost:
+        Job.objects.all().delete()  # a rollback did not bring back the file of a finished import
+        return costs.of_command("backup", backup)
+
+    def restore() -> Cost:
+        if not backup.exists():
+            back_up()
+        empty = {"DATA_DIR": str(folder)}
         if connection.vendor == "postgresql":
             connection.cursor().execute(f"CREATE DATABASE restored{running.scale}")
             server = os.environ["DATABASE_URL"].rpartition("/")[0]
             empty["DATABASE_URL"] = f"{server}/restored{running.scale}"
-        yield "`restore`", costs.of_command("restore", backup, env=os.environ | empty)
+        return costs.of_command("restore", backup, env=os.environ | empty)
+
+    logs = running.campaign.pk, "--out", folder / "logs"
+    yield row("`export-logs`", partial(costs.of_command, "export-logs", *logs))
+    yield row("`api-key`", partial(costs.of_command, "api-key", owner.username))
+    yield row("`reset-second-factor`", reset_second_factor)
+    yield row("`backup`", back_up)
+    yield row("`restore`", restore)
+    if running.scale == LARGE:  # last, as its rounds and purges are not rolled back
+        yield row("`serve`, until it answers", partial(_serve, folder))
 
 
-def serve(folder: Path) -> Cost:
+def _serve(folder: Path) -> Cost:
     """Times `serve` until it answers. Its memory is that of all its processes by then."""
     port, began = free_port(), perf_counter()
     command = [*costs.CROWDVEIL, "serve", f"--port={port}"]

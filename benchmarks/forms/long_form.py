@@ -42,9 +42,9 @@ def question_rows(number: int, rng: np.random.Generator) -> list[list[str]]:
     ]
 
 
-def long_xlsform(seed: int, sections: int) -> bytes:
+def long_xlsform(seed: int, sections: int, questions: int = QUESTIONS) -> bytes:
     """With no sections, it is a repeat of ten questions, which fifty entries make as long."""
-    rng, tens = np.random.default_rng(seed), np.arange(QUESTIONS // 10)
+    rng, tens = np.random.default_rng(seed), np.arange(questions // 10)
     survey = [HEADER]
     if not sections:
         survey += [["begin_repeat", "shelves", "Shelves"], *question_rows(0, rng), ["end_repeat"]]

@@ -18,7 +18,7 @@ from crowdveil.campaigns.models import CheckIn, FormVersion, Lease, Offer, Task,
 from crowdveil.campaigns.offers import responding
 from crowdveil.campaigns.readings import submissions
 from crowdveil.campaigns.workers import enrolment, shifts
-from crowdveil.core.db.sql import Select, execute, insert_columns
+from crowdveil.core.db.sql import Select, execute, insert_columns, update_each
 from tests.support.factories import make_campaign, make_offer, make_site, make_task, make_worker
 
 
@@ -213,6 +213,23 @@ def test_inserted_columns_are_the_rows_that_the_orm_makes(campaign):
     Task.objects.all().delete()
     assert insert_columns(Task(**same), key=(keys, None), reward=(rewards, Decimal)) == 2
     assert stored() == expected
+
+
+def test_updating_each_row_stores_what_the_orm_stores(campaign):
+    tasks, names = [make_task(campaign) for _ in range(3)], ["opens_at", "value", "skills"]
+    for step, task in enumerate(tasks[:2]):
+        task.opens_at -= timedelta(hours=step, microseconds=1)
+        task.value, task.skills = Decimal("1.10") if step else None, ["it's %s"] * step
+        task.key = "not saved"
+
+    def stored_by(update):
+        with transaction.atomic():
+            update(tasks[:2], names)
+            stored = list(Task.objects.order_by("pk").values())
+            transaction.set_rollback(True)
+        return stored
+
+    assert stored_by(update_each) == stored_by(Task.objects.bulk_update)
 
 
 def test_a_broken_constraint_raises_djangos_error(campaign):

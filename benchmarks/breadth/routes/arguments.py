@@ -33,14 +33,12 @@ def ids_in(running: RunningCampaign, owner: User) -> dict[str, Any]:
     member = User.objects.create(username=f"viewer-{campaign.pk}")
     deleted = {"name": "Deleted", "state": "closed", "deleted_at": campaign.now()}
     refusal = {"refusal": {"why": "Too few logs.", "remedy": "Wait."}}
-    # Nothing calls it, as no sender runs here.
-    webhook = campaign.webhooks.create(url="https://receiver.invalid", events=["reading.deleted"])
     public = PublicPage.objects.create(
         campaign=campaign, enabled=True, licence="CC0-1.0", questions=["level"]
     )
     return {
         "announcement_id": announce(campaign=campaign, text="The bridge is shut.").pk,
-        "webhook_id": webhook.pk,
+        "webhook_id": campaign.webhooks.get().pk,
         "key_id": create_key(user=owner, name="Reader", campaign_id=campaign.pk)[0].pk,
         "slug": public.slug,
         "api": f"/api/v1/campaigns/{campaign.pk}",

@@ -5,19 +5,17 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.core.files.base import ContentFile
 from django.utils.http import urlsafe_base64_encode
 
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.routes.timed_request import TimedRequest, bulk
 from benchmarks.breadth.routes.uploads import camera_photo
-from crowdveil.campaigns.models import Booking, CampaignMap
+from benchmarks.breadth.sink import sink_url
+from crowdveil.campaigns.models import Booking
 from crowdveil.campaigns.offers import responding
 from crowdveil.campaigns.workers import join_codes
 from crowdveil.core.tokens import digest, new_code, new_token
 from crowdveil.push.messages import public_key
-
-PHONE_MAP_BYTES = 2_000_000
 
 
 def by_phones(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
@@ -38,14 +36,8 @@ def by_phones(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
     def know_the_code() -> None:
         campaign.workers.filter(pk=offer.worker_id).update(recovery_digest=digest(recovery))
 
-    def make_a_map() -> None:
-        stored, _ = CampaignMap.objects.update_or_create(
-            campaign=campaign, defaults={"phone_version": "1"}
-        )
-        stored.phone_file.save("map", ContentFile(bytes(PHONE_MAP_BYTES)))
-
     keys = {"p256dh": public_key(), "auth": urlsafe_base64_encode(bytes(16))}
-    subscription = {"endpoint": "https://push.invalid/phone", "keys": keys}
+    subscription = {"endpoint": f"{sink_url()}/phone", "keys": keys}
     secrets = {"token": new_token(), "recovery_code": recovery}
     yield TimedRequest("POST {phone}/invitation", code)
     yield TimedRequest("POST {phone}/join", code | secrets)
@@ -58,7 +50,6 @@ def by_phones(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
     yield TimedRequest("DELETE {phone}/shift")
     yield TimedRequest("PUT {phone}/push", subscription)
     yield TimedRequest("DELETE {phone}/push")
-    yield TimedRequest("GET {phone}/maps/{version}", before=make_a_map)
     yield bulk("GET {phone}/sites")
     later = campaign.now() + timedelta(days=2)
     times = [{"starts_at": later, "until": later + timedelta(hours=2)}]

@@ -7,10 +7,10 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from assignment.pricing.weights import shipped_weights
-from benchmarks import crowds
 from benchmarks.breadth.campaign import RunningCampaign
 from benchmarks.breadth.routes.timed_request import EXPORT_MEGABYTES, TimedRequest, bulk
-from benchmarks.breadth.routes.uploads import form_file, picture_file, sites_file
+from benchmarks.breadth.routes.uploads import gis_file, sites_file
+from benchmarks.breadth.sink import sink_url
 from benchmarks.files.reading import places
 from crowdveil.campaigns.models import Campaign
 from crowdveil.campaigns.offers import responding
@@ -56,14 +56,12 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     yield TimedRequest("PATCH {api}", {"budget": "9000000"}, "the budget")
     yield bulk("PATCH {api}", {"state": "paused"}, "pause")
     yield bulk("PATCH {api}", {"state": "closed"}, "close")
-    yield TimedRequest("PUT {api}/form", {"fields": crowds.FORM[:1]})
-    yield bulk("POST {api}/form/import", {"file": form_file()}, "500 questions", options=files)
-    yield TimedRequest("POST {api}/pictures", {"file": picture_file()}, options=files)
-    yield TimedRequest("DELETE {api}/pictures/{picture_id}")
     for rows in ("tasks", "sites", "readings", "rounds"):
         yield TimedRequest(f"GET {{api}}/{rows}?limit=1000")
     reprice = {"action": "reprice", "reward": "7.00", "where": {}}
     yield bulk("POST {api}/tasks/changes", reprice, "reprice all")
+    district = {"action": "cancel", "where": {"attribute": "district", "attribute_value": "3"}}
+    yield bulk("POST {api}/tasks/changes", district, "cancel a district")
     yield bulk("POST {api}/site-codes/changes", {"action": "make", "where": {}}, "make all")
     yield TimedRequest("POST {api}/sites/{site_id}/reopen")
     yield TimedRequest(f"POST {{api}}/sites/{offer.task.site_id}/block", before=report)
@@ -71,6 +69,7 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     yield bulk("POST {api}/tasks/bulk", {"tasks": points})
     yield bulk("POST {api}/tasks/grid", {"area": area, "spacing_m": 50})
     yield bulk("POST {api}/imports", {"file": sites_file(running)}, options=files)
+    yield bulk("POST {api}/imports", {"file": gis_file(running)}, "a GeoPackage", options=files)
     yield bulk("GET {api}/imports/{job_id}")
     yield bulk("PATCH {api}/imports/{job_id}", {"defaults": {"reward": "3.50"}})
     yield bulk(
@@ -104,7 +103,7 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     yield bulk("GET {api}/exports/sites.xlsx")
     yield bulk("GET {api}/photos.zip", most_megabytes=EXPORT_MEGABYTES)
     yield TimedRequest("GET {api}/readings?changed_since=1970-01-01&limit=1000")
-    hook = {"url": "https://receiver.invalid", "events": ["reading.approved"]}
+    hook = {"url": sink_url(), "events": ["reading.approved"]}
     yield TimedRequest("POST {api}/webhooks", hook)
     yield TimedRequest("POST {api}/webhooks/{webhook_id}/test")
     yield TimedRequest("POST {api}/webhooks/{webhook_id}/resend")

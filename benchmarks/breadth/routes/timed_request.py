@@ -20,6 +20,7 @@ class TimedRequest:
     then: Callable[[], object] = lambda: None  # timed too: what a Celery worker does about it
     most_seconds: float = 1
     most_megabytes: float = math.inf
+    answers_in_json: bool = False  # for a page, which otherwise redirects when it is posted to
     options: dict[str, Any] = field(default_factory=dict)  # for the test client
 
 

@@ -65,6 +65,7 @@ def _waited_too_long(campaign: Campaign, published: Floats, now: float) -> bool:
 
 
 def _with_table(snapshot: Snapshot, table: Table, known: Bools) -> Snapshot:
+    table.travel.check_crew(len(snapshot.worker_ids))  # before any time is spent on searches
     ready = snapshot.only(known, _measure_first_legs(snapshot.pools, table))
     ready = replace(ready, pools=replace(ready.pools, streets=table.travel))
     ready.pools.table  # noqa: B018 (it is made here, where a refusal can still be met)

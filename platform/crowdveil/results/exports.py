@@ -13,7 +13,8 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from crowdveil.campaigns.attributes import names_of
-from crowdveil.campaigns.models import Campaign
+from crowdveil.campaigns.models import Campaign, Site
+from crowdveil.core.db.bulk import among
 from crowdveil.core.http.links import public_link
 from crowdveil.core.problems import Code, Problem
 from crowdveil.pointfiles.writing import spreadsheet_csv
@@ -29,6 +30,7 @@ CONTENT_TYPES = {
     "geojson": "application/geo+json",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+FEATURES_AT_ONCE = 200  # Each repeats the names of all the columns.
 MAX_WORKBOOK_CELLS = 5_000_000  # A workbook cannot be streamed, so the request waits for all of it.
 
 
@@ -142,7 +144,7 @@ def with_attributes(campaign: Campaign, header: list[str], rows: Rows) -> tuple[
 
     def extended(rows: Iterator[list[Any]]) -> Rows:
         while batch := list(islice(rows, BATCH)):
-            sites = campaign.sites.filter(pk__in={row[site] for row in batch})
+            (sites,) = among(Site.objects.all(), {row[site] for row in batch}, size=BATCH)
             stored = dict(sites.values_list("pk", "attributes"))
             for row in batch:
                 yield [*row, *map(stored[row[site]].get, names)]
@@ -164,7 +166,7 @@ def geojson(header: Sequence[str], rows: Rows) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     yield '{"type":"FeatureCollection","features":['
     comma = ""
-    while batch := list(islice(features, BATCH)):
+    while batch := list(islice(features, FEATURES_AT_ONCE)):
         yield comma + "\n" + encode(batch)[1:-1]
         comma = ","
     yield "\n]}\n"

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from decimal import Decimal
+from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.db.models import F, QuerySet
@@ -18,6 +20,7 @@ from crowdveil.campaigns.readings.evidence.flags import drop_flags
 from crowdveil.campaigns.readings.review import pay_awaiting_review, pay_unreviewed
 from crowdveil.campaigns.scrubbing import scrub_deleted_rows
 from crowdveil.core.db.bulk import among
+from crowdveil.core.db.sql import insert_columns
 from crowdveil.core.problems import Code, Problem
 
 READINGS_AT_ONCE = 2000  # in one transaction, so that other writers can slip between
@@ -84,21 +87,17 @@ def delete_photo(*, campaign: Campaign, photo_id: int) -> None:
 
 
 def _keep_the_books(campaign: Campaign, readings: QuerySet[Reading], files: list[str]) -> None:
-    rows = list(
-        readings.only("uuid", "task", "state", "reward", "credited", "answers", "original_answers")
+    fields = "id", "uuid", "task", "state", "reward", "credited", "answers", "original_answers"
+    rows = list(readings.values_list(*fields, named=True))
+    insert_columns(
+        DeletedReading(campaign=campaign),
+        id=([row.id for row in rows], None),
+        uuid=([row.uuid.hex for row in rows], UUID),
+        task=([row.task for row in rows], None),
+        filled=([row.state in FILLING for row in rows], None),
+        credited=([row.reward * row.credited for row in rows], Decimal),
     )
-    DeletedReading.objects.bulk_create(
-        DeletedReading(
-            id=reading.pk,
-            uuid=reading.uuid,
-            campaign=campaign,
-            task_id=reading.task_id,
-            filled=reading.state in FILLING,
-            credited=reading.reward * reading.credited,
-        )
-        for reading in rows
-    )
-    texts = (side or {} for reading in rows for side in (reading.answers, reading.original_answers))
+    texts = (side or {} for row in rows for side in (row.answers, row.original_answers))
     _give_room_back(campaign, files, sum(map(counted_bytes, texts)))
 
 

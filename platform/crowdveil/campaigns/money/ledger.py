@@ -5,16 +5,15 @@ offer is deleted does the reward move into the account's balance. So no row that
 is written beside a reading.
 """
 
-from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from crowdveil.campaigns.models import Account, Campaign, Offer
-from crowdveil.campaigns.models.base import ZERO, in_cents, sum_of_money
-from crowdveil.core.db.bulk import update_among
+from crowdveil.campaigns.models.base import ZERO, sum_of_money
 from crowdveil.core.db.row_order import shuffle_rows
+from crowdveil.core.db.sql import update_each
 
 ANONYMITY_SET = 3  # the fewest accounts among which a reading must be able to hide
 # Offers whose reading has earned a reward that is in no payout and in no balance yet.
@@ -42,14 +41,13 @@ def settle(campaign: Campaign, offers: QuerySet[Offer]) -> None:
     """
     earning = offers.filter(UNSETTLED)
     _note_common_rewards(campaign, earning)
-    earners = earning.values_list("worker__account").annotate(
+    earners = earning.values_list("worker__account", "worker__account__balance").annotate(
         amount=sum_of_money("reading__reward")
     )
-    by_amount = defaultdict(list)
-    for account_id, amount in earners:
-        by_amount[amount.quantize(ZERO)].append(account_id)
-    for amount, ids in by_amount.items():
-        update_among(Account.objects.all(), ids, balance=in_cents(F("balance") + amount))
+    accounts = [
+        Account(pk=pk, balance=balance + amount.quantize(ZERO)) for pk, balance, amount in earners
+    ]
+    update_each(accounts, ["balance"])
 
 
 def common_rewards(campaign: Campaign, among: set[Decimal]) -> set[Decimal]:

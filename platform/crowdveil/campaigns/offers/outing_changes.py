@@ -11,10 +11,13 @@ from assignment.geo import distance_km
 from crowdveil.campaigns.models import Booking, Campaign, CampaignMap, Notice, Offer
 from crowdveil.campaigns.notices import tell
 from crowdveil.core.db.bulk import among
+from crowdveil.core.db.sql import update_each
 
 State = Booking.State
 # A stop that its worker may still do: it is open, or its reward is kept for them.
 PENDING = Q(ended_at=None) | Q(kept_until__isnull=False)
+LEG = ("appointed", "set_off_at", "opens_at", "km")  # the fields that change with the stop before
+PLACES = ("task__site__lat", "task__site__lon", "check_in__lat_e3", "check_in__lon_e3")
 
 
 def has_stops(*conditions: Q) -> Exists:
@@ -26,16 +29,24 @@ def close_gaps(campaign: Campaign, booking_ids: set[int], leaving: set[int]) -> 
 
     If its first stop goes, the next one's planned start becomes its appointed time.
     """
-    stops = Offer.objects.filter(ended_at=None).select_related("task__site", "check_in")
+    stops = Offer.objects.filter(ended_at=None)
+    going_on = {
+        booking_id
+        for part in among(stops, booking_ids, "booking")
+        for pk, booking_id in part.values_list("pk", "booking")
+        if pk not in leaving
+    }
+    stops = stops.select_related("task__site", "check_in").only(
+        *LEG, *PLACES, "booking", "starts_at"
+    )
     # The web process has no table of streets, and a straight line might cross a river. So on a map
     # a joined leg keeps the length of the way past the dropped stops, which is a real one.
     detour = None if CampaignMap.objects.filter(campaign=campaign).exists() else campaign.detour
-    for part in among(stops.order_by("booking", "starts_at", "pk"), booking_ids, "booking"):
+    for part in among(stops.order_by("booking", "starts_at", "pk"), going_on, "booking"):
         changed: list[Offer] = []
         for _, outing in groupby(part, lambda stop: stop.booking_id):
             changed += _joined_up(list(outing), leaving, detour)
-        fields = ["appointed", "set_off_at", "opens_at", "km"]
-        Offer.objects.bulk_update(changed, fields, batch_size=200)
+        update_each(changed, LEG)
 
 
 def _joined_up(outing: list[Offer], leaving: set[int], detour: float | None) -> list[Offer]:

@@ -13,6 +13,7 @@ from django.db.models import Case, F, IntegerField, Q, QuerySet, When
 from assignment.geo import distance_km
 from crowdveil.campaigns.models import Campaign, Offer
 from crowdveil.core.db.bulk import among
+from crowdveil.core.db.sql import update_each
 
 
 class Speeds(NamedTuple):
@@ -114,7 +115,7 @@ def retime_routes(worker_ids: set[int], now: datetime) -> None:
         openings = earliest_openings([_visit(offer) for offer in held], last)
         for offer, opens_at in zip(held, openings, strict=True):
             offer.opens_at = min(opens_at, offer.starts_at)
-        Offer.objects.bulk_update(held, ["opens_at"], batch_size=500)
+        update_each(held, ["opens_at"])
 
 
 def _places(visits: list[Visit]) -> tuple[list[float], list[float]]:

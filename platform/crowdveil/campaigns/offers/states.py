@@ -15,6 +15,7 @@ A booked stop that expires after it was accepted gives up only its slot. Its wor
 with no signal, so its reward is kept for them for two days.
 """
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -186,8 +187,8 @@ def withdraw_offers(
 ) -> None:
     """Cancels the unanswered offers of some tasks or, given None, of all."""
     offers = campaign.offers.filter(state__in=OPEN if accepted_too else [OfferState.OFFERED])
-    for part in [offers] if task_ids is None else among(offers, task_ids, "task"):
-        end_offers(campaign, part, OfferState.CANCELLED, cause)
+    parts = [offers] if task_ids is None else among(offers, task_ids, "task")
+    end_together(campaign, parts, OfferState.CANCELLED, cause)
 
 
 def withdraw_excess(campaign: Campaign, task_ids: list[int], wanted: int) -> None:
@@ -214,15 +215,26 @@ def give_back(campaign: Campaign, offers: QuerySet[Offer], state: str, cause: st
 
 def end_offers(campaign: Campaign, offers: QuerySet[Offer], state: str, cause: str = "") -> int:
     """Ends those of `offers` that are open, with no reading, and mends the routes they were in."""
-    ending = list(offers.filter(ended_at=None).values_list(*FIELDS, named=True))
+    return end_together(campaign, [offers], state, cause)
+
+
+def end_together(
+    campaign: Campaign, parts: Iterable[QuerySet[Offer]], state: str, cause: str = ""
+) -> int:
+    """Ends offers that take several queries to select, so that each route is mended only once."""
+    ending = [
+        offer
+        for part in parts
+        for offer in part.filter(ended_at=None).values_list(*FIELDS, named=True)
+    ]
     if not ending:
         return 0
+    live = [offer for offer in ending if not offer.booking_id]
     if cause in BY_PUBLISHER:
-        lost = offers.filter(state=OfferState.ACCEPTED, booking=None)
-        tell(lost.values_list("worker", flat=True), Notice.Kind.CANCELLED)
+        lost = (offer.worker_id for offer in live if offer.state == OfferState.ACCEPTED)
+        tell(lost, Notice.Kind.CANCELLED)
     if booked := [offer for offer in ending if offer.booking_id]:
         _end_booked(campaign, booked, state, cause)
-    live = [offer for offer in ending if not offer.booking_id]
     stranded, first, shortened = _after(live, cause)
     _end(campaign, live, state, cause)
     _end(campaign, stranded, OfferState.CANCELLED, Cause.ROUTE_CHANGED)

@@ -173,5 +173,5 @@ def _note_surplus(rows: list[Any]) -> None:
 
 def _tell_authors(campaign: Campaign, rows: list[Any], kind: Notice.Kind) -> None:
     subscribed = campaign.offers.filter(worker__subscription__isnull=False)
-    for offers in among(subscribed, (row.id for row in rows), "reading"):
-        tell(offers.values_list("worker", flat=True), kind)
+    parts = among(subscribed, (row.id for row in rows), "reading")
+    tell((pk for offers in parts for pk in offers.values_list("worker", flat=True)), kind)

@@ -14,7 +14,7 @@ from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import Campaign, Notice, Task
 from crowdveil.campaigns.models.campaign import FIRST_DAY, LAST_DAY
 from crowdveil.campaigns.notices import tell
-from crowdveil.campaigns.offers.states import Cause, OfferState, end_offers
+from crowdveil.campaigns.offers.states import Cause, OfferState, end_together
 from crowdveil.campaigns.schedule import bring_forward
 from crowdveil.campaigns.tasks.changes import FINISHED
 from crowdveil.core.db.bulk import among, update_among
@@ -82,10 +82,10 @@ def _set_window(campaign: Campaign, ids: list[int], opens_at: Any, closes_at: An
         missed=False,
         reason=0,
     )
-    for offers in among(campaign.offers.all(), ids, "task"):
-        unfit = offers.filter(OUTSIDE | Q(state=OfferState.OFFERED))
-        end_offers(campaign, unfit, OfferState.CANCELLED, Cause.TASK_RESCHEDULED)
-        to_redo = offers.filter(sent_back=True, task__former_closes_at__lt=campaign.now())
-        tell(to_redo.values_list("worker", flat=True), Notice.Kind.REDO)
+    unfit = campaign.offers.filter(OUTSIDE | Q(state=OfferState.OFFERED))
+    end_together(campaign, among(unfit, ids, "task"), OfferState.CANCELLED, Cause.TASK_RESCHEDULED)
+    to_redo = campaign.offers.filter(sent_back=True, task__former_closes_at__lt=campaign.now())
+    for offers in among(to_redo, ids, "task"):
+        tell(offers.values_list("worker", flat=True), Notice.Kind.REDO)
     bring_forward(campaign.pk)
     return count

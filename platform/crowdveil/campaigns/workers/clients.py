@@ -3,7 +3,7 @@
 from crowdveil.campaigns.models import Booking, Campaign, Worker
 from crowdveil.campaigns.offers.outings import cancel_bookings
 from crowdveil.campaigns.offers.states import Cause
-from crowdveil.campaigns.workers.shifts import end_shift
+from crowdveil.campaigns.workers.shifts import end_shifts
 from crowdveil.core.problems import Code, Problem
 from crowdveil.forms.schema import LATEST_FORMAT
 
@@ -31,6 +31,6 @@ def require_able_client(worker: Worker, needed: int | None = None) -> None:
 def release_outdated(campaign: Campaign, needed: int) -> None:
     """Ends the shifts and bookings of workers whose clients cannot show a new form."""
     outdated = campaign.workers.filter(form_format__lt=needed)
-    for worker in outdated.filter(check_in__ends_at__gt=campaign.now()):
-        end_shift(worker=worker)
+    on_shift = outdated.filter(check_in__ends_at__gt=campaign.now())
+    end_shifts(campaign, list(on_shift.values_list("pk", flat=True)))
     cancel_bookings(campaign, Booking.objects.filter(worker__in=outdated), Cause.SHIFT_CHANGED)

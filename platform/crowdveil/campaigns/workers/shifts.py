@@ -1,7 +1,10 @@
 """Checking in, and ending a shift."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
+
+from django.db.models.functions import Greatest
 
 from crowdveil.campaigns.locks import locked, shared
 from crowdveil.campaigns.models import Campaign, CheckIn, Offer, Worker
@@ -9,6 +12,7 @@ from crowdveil.campaigns.offers.plausibility import plausible_cost, plausible_sp
 from crowdveil.campaigns.offers.probation import WITHDRAWABLE
 from crowdveil.campaigns.offers.states import VISITED, Cause, OfferState, end_offers, give_back
 from crowdveil.campaigns.schedule import bring_forward
+from crowdveil.core.db.bulk import among, update_among
 from crowdveil.core.db.sql import Select, execute
 from crowdveil.core.problems import Code, Problem
 from privacy import PRESETS
@@ -109,11 +113,19 @@ def has_terms(shift: CheckIn, terms: dict[str, Any]) -> bool:
 
 def end_shift(*, worker: Worker) -> None:
     with locked(worker.campaign) as campaign:
-        held = worker.offers.filter(booking=None)
-        give_back(campaign, held, OfferState.CANCELLED, Cause.SHIFT_CHANGED)
-        _cut_short(worker.pk, campaign.now())
+        end_shifts(campaign, [worker.pk])
         worker.check_in = None
-        Worker.objects.filter(pk=worker.pk).update(check_in=None)
+
+
+def end_shifts(campaign: Campaign, worker_ids: Sequence[int]) -> None:
+    """Ends these workers' shifts now, and gives back what they hold. The campaign is locked."""
+    for held in among(Offer.objects.filter(booking=None), worker_ids, "worker"):
+        give_back(campaign, held, OfferState.CANCELLED, Cause.SHIFT_CHANGED)
+    now = campaign.now()
+    unfinished = CheckIn.objects.filter(ends_at__gt=now).exclude(way=CheckIn.Way.BOOKED)
+    for shifts in among(unfinished, worker_ids, "worker"):
+        shifts.update(ends_at=Greatest("starts_at", now))
+    update_among(Worker.objects.all(), worker_ids, check_in=None)
 
 
 def _begin(worker: Worker, shift: CheckIn, now: datetime) -> CheckIn:

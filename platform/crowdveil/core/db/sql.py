@@ -1,7 +1,7 @@
 """Runs SQL that is written out, for the few queries that the ORM is too slow to build.
 
-Those are the ones behind phones' commonest requests, and the inserts of an import. Each must run
-on SQLite and on PostgreSQL, and tests/core/test_sql.py compares each with the ORM. Lists of columns
+Those are the ones behind phones' commonest requests, and writes of many rows. Each must run on
+SQLite and on PostgreSQL, and tests/core/test_sql.py compares each with the ORM. Lists of columns
 come from the models, so a new field needs no change to any of them.
 """
 
@@ -174,6 +174,22 @@ def insert_columns(template: Model, **columns: tuple[Sequence[Any], Converter | 
             row = f"VALUES ({', '.join(['%s'] * len(values))}) ON CONFLICT DO NOTHING"
             cursor.executemany(f"{statement} {row}", list(zip(*values.values(), strict=True)))
         return cursor.rowcount
+
+
+def update_each(rows: Sequence[Model], names: Sequence[str]) -> None:
+    """Saves these fields, as `bulk_update` does. That builds an expression for every value."""
+    if not rows:
+        return
+    meta: Any = rows[0]._meta
+    *changed, key = fields = [*map(meta.get_field, names), meta.pk]
+    changes = ", ".join(f"{_column(field)} = %s" for field in changed)
+    with connection.cursor() as cursor:
+        values = [
+            [field.get_db_prep_save(getattr(row, field.attname), cursor.db) for field in fields]
+            for row in rows
+        ]
+        statement = f'UPDATE "{meta.db_table}" SET {changes} WHERE {_column(key)} = %s'
+        cursor.executemany(statement, values)
 
 
 def _filled_by_database(field: Field) -> bool:

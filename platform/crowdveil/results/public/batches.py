@@ -18,6 +18,7 @@ from crowdveil.campaigns.locks import locked
 from crowdveil.campaigns.models import BatchedReading, Campaign, PublicBatch, PublicPage, Reading
 from crowdveil.core.db.bulk import values_among
 from crowdveil.core.db.columns import Epoch, read_columns
+from crowdveil.core.db.sql import update_each
 from crowdveil.core.tokens import fingerprint
 from crowdveil.results.findings import local_clock
 from crowdveil.results.measures import Measure, measures_of
@@ -118,7 +119,7 @@ def _work_out(campaign: Campaign, ids: list[int], measures: list[Measure]) -> No
     recipe = recipe_of(measures)
     worked_out = [PublicBatch(pk=pk, figures=its, recipe=recipe) for pk, its in figures.items()]
     with locked(campaign):  # or it could deadlock with a verdict that withdraws several
-        PublicBatch.objects.bulk_update(worked_out, ["figures", "recipe"])
+        update_each(worked_out, ["figures", "recipe"])
 
 
 def _averages(measure: Measure, readings: QuerySet[Reading]) -> Iterator[tuple[int, float, int]]:
