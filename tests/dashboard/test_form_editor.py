@@ -8,6 +8,7 @@ from crowdveil.campaigns.forms import publish_form
 from tests.dashboard.people import Publisher, faults
 from tests.forms.store_audit import STORE_AUDIT
 from tests.forms.workbooks import AUDIT
+from tests.support.browser import sign_in
 from tests.support.factories import jpeg, make_campaign, make_reading, make_task
 
 LOUD = {"label": "Is it loud?", "type": "yes_no"}
@@ -79,10 +80,8 @@ def test_pictures_are_made_small_and_each_change_reaches_phones(owner, campaign)
     assert list(map(bool, digests)) == [False, True, False]
 
 
-def open_editor(page, owner):
-    session = owner.web.cookies["sessionid"].value
-    page.goto("/account/login/")
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": page.url[:-14]}])
+def open_editor(page, owner, live_server):
+    sign_in(page, owner.web, live_server)
     page.goto(owner.address("form"))
     return page.frame_locator("#phone")
 
@@ -108,9 +107,11 @@ def save_in_browser(page):
 
 @pytest.mark.slow
 @in_a_browser
-def test_logic_is_written_with_no_syntax_and_tried_in_the_preview(page, owner, campaign):
+def test_logic_is_written_with_no_syntax_and_tried_in_the_preview(
+    page, live_server, owner, campaign
+):
     publish_form(campaign=campaign, fields=[])
-    phone = open_editor(page, owner)
+    phone = open_editor(page, owner, live_server)
     add(page, "Litter", "Several of a list")
     page.get_by_label("Choice 1").fill("Glass bottles")
     page.keyboard.press("Enter")
@@ -144,9 +145,9 @@ def test_logic_is_written_with_no_syntax_and_tried_in_the_preview(page, owner, c
 
 @pytest.mark.slow
 @in_a_browser
-def test_opening_every_question_and_saving_changes_nothing(page, owner, campaign):
+def test_opening_every_question_and_saving_changes_nothing(page, live_server, owner, campaign):
     before = publish_form(campaign=campaign, fields=STORE_AUDIT, language="en")
-    open_editor(page, owner)
+    open_editor(page, owner, live_server)
     for head in page.locator(".head").all():
         head.click()
     save_in_browser(page)
@@ -155,10 +156,12 @@ def test_opening_every_question_and_saving_changes_nothing(page, owner, campaign
 
 @pytest.mark.slow
 @in_a_browser
-def test_a_refused_form_keeps_its_edits_and_a_renamed_choice_its_name(page, owner, campaign):
+def test_a_refused_form_keeps_its_edits_and_a_renamed_choice_its_name(
+    page, live_server, owner, campaign
+):
     source = {"key": "source", "label": "Source", "type": "choice", "choices": ["Cars"]}
     publish_form(campaign=campaign, fields=[source])
-    open_editor(page, owner)
+    open_editor(page, owner, live_server)
     page.get_by_label("Choice 1").fill("Traffic")
     add(page, "", "Text")
     page.get_by_role("button", name="Save the form").click()
@@ -170,8 +173,8 @@ def test_a_refused_form_keeps_its_edits_and_a_renamed_choice_its_name(page, owne
 
 
 @in_a_browser
-def test_an_xlsform_is_imported_on_the_page(page, owner, campaign):
-    phone = open_editor(page, owner)
+def test_an_xlsform_is_imported_on_the_page(page, live_server, owner, campaign):
+    phone = open_editor(page, owner, live_server)
     page.get_by_text("Import an XLSForm").click()
     page.set_input_files("#form-file", {"name": "audit.xlsx", "mimeType": "", "buffer": AUDIT})
     expect(page.get_by_text("row 13: noise: Audio cannot be recorded.")).to_be_visible()
@@ -185,10 +188,10 @@ def test_an_xlsform_is_imported_on_the_page(page, owner, campaign):
 
 @pytest.mark.slow
 @in_a_browser
-def test_a_new_key_reaches_the_paths_that_name_it(page, owner, campaign):
+def test_a_new_key_reaches_the_paths_that_name_it(page, live_server, owner, campaign):
     other = {"label": "Which?", "type": "text", "relevant": "../loud = 'yes' or ../loud2 = 1"}
     publish_form(campaign=campaign, fields=[LOUD | {"key": "loud"}, other])
-    open_editor(page, owner)
+    open_editor(page, owner, live_server)
     page.locator(".head").first.click()
     page.get_by_text("More", exact=True).click()
     page.get_by_label("Key").fill("noisy")

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from crowdveil.campaigns.models import Campaign, Reading
 from tests.dashboard.people import Publisher
+from tests.support.browser import sign_in
 from tests.support.factories import PASSWORD, fresh, jpeg, make_reading, make_task
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -17,8 +18,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 def asked(page, owner, live_server):
     """Signs the owner in, and collects the questions that pages ask."""
-    cookie = {"name": "sessionid", "value": owner.web.cookies["sessionid"].value}
-    page.context.add_cookies([cookie | {"url": live_server.url}])
+    sign_in(page, owner.web, live_server)
     questions = []
     page.on("dialog", lambda dialog: questions.append(dialog.message or dialog.type))
     return questions

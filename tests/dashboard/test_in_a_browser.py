@@ -11,6 +11,7 @@ from crowdveil.dispatch.rounds import run_round
 from crowdveil.operations.first_run import ADMINISTRATOR, prepare
 from tests.dashboard.people import Publisher
 from tests.support.books import assert_books_balance
+from tests.support.browser import sign_in
 from tests.support.factories import (
     advance,
     fresh,
@@ -150,8 +151,7 @@ def test_a_noise_survey_from_an_empty_install_to_the_payout_file(page, live_serv
 def watched(page, live_server):
     """A campaign whose owner is signed in to the browser."""
     campaign = set_clock(make_campaign())
-    session = Publisher(campaign, "owner").web.cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    sign_in(page, Publisher(campaign, "owner").web, live_server)
     return campaign
 
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from crowdveil.campaigns.models import Reading
 from tests.dashboard.people import Publisher
+from tests.support.browser import sign_in
 from tests.support.factories import LEVEL, bare_reading, make_campaign, make_task
 
 FORM = [{"key": "dust", "label": "Dust", "type": "number"}, LEVEL | {"aggregate": "energy_mean"}]
@@ -18,8 +19,7 @@ def test_small_values_show_and_a_new_question_gets_its_own_average(page, live_se
         bare_reading(make_task(campaign), answers={"dust": dust, "level": 60})
         for dust in (0.3, 0.4, 350)
     )
-    cookie = {"name": "sessionid", "value": owner.web.cookies["sessionid"].value}
-    page.context.add_cookies([cookie | {"url": live_server.url}])
+    sign_in(page, owner.web, live_server)
     page.goto(owner.address("results") + "?measure=dust&statistic=mean")
     values = page.locator("td strong").all_inner_texts()
     assert sorted(map(float, values)) == [0.3, 0.4, 350]

@@ -1,8 +1,5 @@
 """Reviewing by keyboard, correcting, announcing and moving a site, in a browser."""
 
-import os
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
@@ -11,6 +8,7 @@ from tests.dashboard.people import Publisher
 from tests.dashboard.scenes import FORM
 from tests.forms.store_audit import STORE_AUDIT
 from tests.support.books import assert_books_balance
+from tests.support.browser import keep_picture, sign_in
 from tests.support.factories import (
     LAT,
     fresh,
@@ -32,14 +30,8 @@ PRESS_A_TWICE = """[1, 2].forEach(() =>
 def owner(page, live_server, settings):
     settings.TILE_URL = ""
     owner = Publisher(set_clock(make_campaign(form=FORM)), "owner")
-    cookie = owner.web.cookies[settings.SESSION_COOKIE_NAME]
-    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
+    sign_in(page, owner.web, live_server)
     return owner
-
-
-def keep_picture(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png")
 
 
 @pytest.mark.slow

@@ -4,7 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from crowdveil.campaigns.models import Reading
-from tests.support.browser import browser  # noqa: F401
+from tests.support.browser import (
+    browser,  # noqa: F401
+    sign_in,
+)
 from tests.support.factories import LEVEL, bare_reading
 
 pytestmark = pytest.mark.slow
@@ -16,9 +19,8 @@ PATIENCE_MS = 30_000
 @pytest.fixture
 def page(browser, live_server, client, campaign):  # noqa: F811
     context = browser.new_context(base_url=f"{live_server.url}/campaigns/{campaign.pk}/")
-    cookies = client.cookies.items()
-    context.add_cookies([{"name": k, "value": v.value, "url": live_server.url} for k, v in cookies])
     page, errors = context.new_page(), []
+    sign_in(page, client, live_server)
     page.on("pageerror", lambda error: errors.append(error.message))
     yield page
     context.close()

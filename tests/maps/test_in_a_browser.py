@@ -5,6 +5,7 @@ from crowdveil.maps.stored import map_jobs
 from tests.dashboard.conftest import browser, page  # noqa: F401
 from tests.dashboard.people import Publisher
 from tests.support import towns
+from tests.support.browser import sign_in
 from tests.support.factories import make_task
 from tests.support.stand_ins import stand_in
 from tests.support.towns import finish_jobs, town
@@ -24,8 +25,7 @@ def test_from_a_wrong_file_to_streets_on_the_live_map(page, live_server, campaig
     owner = Publisher(campaign, "owner")
     for place in (towns.SOUTH_BANK, towns.NORTH_BANK, towns.FAR_AWAY):
         make_task(campaign, **place)
-    session = owner.web.cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    sign_in(page, owner.web, live_server)
     with stand_in(lambda call: call.reply(town())) as server:
         settings.OVERPASS_URL = server.url
         page.goto(owner.address("overview"))

@@ -7,6 +7,7 @@ from crowdveil.campaigns.models import Webhook
 from crowdveil.results.public.jobs import publish_page
 from crowdveil.results.webhooks import sending
 from tests.outlets.test_public_page import FORM, add
+from tests.support.browser import sign_in
 from tests.support.factories import LAT, LON, advance, make_site
 from tests.support.stand_ins import stand_in
 
@@ -23,10 +24,7 @@ def test_an_owner_sets_up_each_way_out(page, live_server, owner, campaign, setti
         site = make_site(campaign, name=f"Corner {number}", **where)
         add(site, *({"level": 50 + 2 * number + more, "wet": more > 1} for more in range(3)))
     advance(campaign, days=3)
-    session = owner.web.cookies[settings.SESSION_COOKIE_NAME]
-    page.context.add_cookies(
-        [{"name": session.key, "value": session.value, "url": live_server.url}]
-    )
+    sign_in(page, owner.web, live_server)
 
     page.goto(owner.address("webhooks"))
     with stand_in(lambda call: call.reply()) as receiver:

@@ -1,6 +1,8 @@
 """A real Chromium for the tests that drive pages."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +33,15 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program, args=[LOOPBACK_ONLY, LEAN])
         yield chromium
         chromium.close()
+
+
+def sign_in(page, client, live_server):
+    """Gives a page the session of one of Django's test clients."""
+    cookies = [{"name": name, "value": cookie.value} for name, cookie in client.cookies.items()]
+    page.context.add_cookies([cookie | {"url": live_server.url} for cookie in cookies])
+
+
+def keep_picture(page, name):
+    """Takes a screenshot if SCREENSHOTS names a folder."""
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png")

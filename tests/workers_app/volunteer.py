@@ -1,13 +1,12 @@
 """Drives the web app as a volunteer would: by the words on the screen."""
 
 import json
-import os
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 from playwright.sync_api import expect
 
 from crowdveil.campaigns.models import Worker
+from tests.support.browser import keep_picture
 from tests.workers_app.survey import CANARY
 
 PHONE = {
@@ -99,13 +98,12 @@ class Volunteer:
         self.page.get_by_role("textbox", name=label).fill(text)
 
     def sees(self, text):
-        """Also checks that the screen can be used. SCREENSHOTS=FOLDER keeps a picture of it."""
+        """Also checks that the screen can be used."""
         expect(self.page.locator("body")).to_contain_text(text, timeout=PATIENCE_MS)
         faults = self.page.evaluate(USABILITY_FAULTS)
         assert not faults, faults
-        if folder := os.environ.get("SCREENSHOTS"):
-            name = "-".join("".join(filter(str.isalnum, word)) for word in text.lower().split())
-            self.page.screenshot(path=Path(folder) / f"{name[:40]}.png")
+        name = "-".join("".join(filter(str.isalnum, word)) for word in text.lower().split())
+        keep_picture(self.page, name[:40])
 
     def move_to(self, lat, lon):
         self.context.set_geolocation({"latitude": lat, "longitude": lon})

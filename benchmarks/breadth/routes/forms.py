@@ -40,9 +40,8 @@ def about_forms(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]
     yield post("POST {page}/form/pictures/", {"file": picture_file()})
     yield post("POST {page}/form/preview/", {"form": json.dumps(form)}, LONG)
     yield post("POST {page}/form/", {"form": json.dumps(form), "based_on": 1}, LONG, update_phones)
-    yield bulk(
-        "POST {api}/form/import", {"file": form_file(running)}, LONG, before=update_phones, options=files
-    )
+    workbook = {"file": form_file(running)}
+    yield bulk("POST {api}/form/import", workbook, LONG, before=update_phones, options=files)
     yield TimedRequest("PUT {api}/form", form, LONG, update_phones)
     yield bulk("PUT {api}/form", form, "one that every phone is too old for")
     yield TimedRequest("POST {api}/pictures", {"file": picture_file()}, options=files)
