@@ -53,7 +53,8 @@ def day_on_streets(folder: Path, seed: int, scale: int, tasks: int, workers: int
     """Returns the two files and the option for the map, which is not yet in the cache."""
     rng, path = np.random.default_rng(seed), street_map(folder, seed, scale)
     city = city_at(venues_of(read_map(path, cache=folder / "elsewhere"), rng), rng)
-    return [*_written(day_in(city, rng, tasks, workers), folder / "day"), "--streets", path]
+    day = day_in(city, rng, tasks, workers, DayShape())
+    return [*_written(day, folder / "day"), "--streets", path]
 
 
 def _written(scenario: Scenario, folder: Path) -> list[Path]:

@@ -25,7 +25,7 @@ def accuracy(bench: Bench) -> None:
         tiny = LabelledPhotos(pool.tiny.pixels[rows], pool.tiny.labels[rows], pool.tiny.names)
         small, _ = load_model(train_model(tiny, seed=bench.seed))
         by_small = np.mean([small.finish(photo).label for photo in test.tiny.pixels] == wanted)
-        results[per_class].append([right, card.accuracy[-1], by_small])
+        results[per_class].append([right, card.accuracy[-1], float(by_small)])
 
     table = [
         [per_class, len(draws), f"{min(draws)[0]:.1%}", *(f"{x:.1%}" for x in np.mean(draws, 0))]

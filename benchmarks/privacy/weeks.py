@@ -112,8 +112,8 @@ def street_weeks(bench: Bench) -> Iterator[StreetDay]:
             map_file = generated_map(folder, int(rng.integers(2**31)))
             venues = venues_of(read_map(map_file), rng)
             central = venues[distance_km(*np.median(venues, axis=0), *venues.T) < TOWN_KM]
-            week = week_in(city_at(central, rng), rng, TASKS, WORKERS)
-            yield on_map(f"drawn {number + 1}", map_file, week)
+            drawn = week_in(city_at(central, rng), rng, TASKS, WORKERS)
+            yield on_map(f"drawn {number + 1}", map_file, drawn)
 
 
 def play(bench: Bench, week: StreetDay) -> Outcome:

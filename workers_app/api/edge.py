@@ -30,7 +30,7 @@ class PhoneNodeSerializer(serializers.Serializer):
     stage_seconds = serializers.ListField(child=serializers.FloatField(), allow_null=True)
     patience_seconds = serializers.FloatField(help_text="Then compute on the phone.")
     slot_seconds = serializers.FloatField(help_text="The wait for a share. 0 if it comes at once.")
-    field = serializers.CharField(  # type: ignore[assignment]
+    field = serializers.CharField(
         allow_null=True, help_text="The one photo question that the model is for. Null for any."
     )
 

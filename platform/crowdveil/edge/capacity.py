@@ -19,6 +19,7 @@ AWAITED = Q(state=State.QUEUED, sent_bytes__gt=0)  # by a phone, and so ahead of
 
 def seconds_from(classifier: Classifier, cut: int) -> float:
     """Returns the network's mean time on the node, for an input that has reached a stage."""
+    assert classifier.stage_seconds  # It has been timed, as it is working.
     shares = reach_from(classifier.card["reach"], cut)
     return sum(a * b for a, b in zip(shares, classifier.stage_seconds[cut:], strict=True))
 
@@ -37,7 +38,8 @@ def bytes_per_second(node: Node, classifier: Classifier | None) -> float:
 
 def work_for(node: Node, classifier: Classifier | None, size: int, cut: int | None) -> float:
     """A job that names a cut is for the model, and is timed by that. Any other goes by its size."""
-    if node.capacity is None and classifier and cut in range(len(classifier.stage_seconds)):
+    measured = node.capacity is None
+    if measured and classifier and cut is not None and 0 <= cut < len(classifier.card["shapes"]):
         return seconds_from(classifier, cut) + classifier.handling_seconds
     return size / bytes_per_second(node, classifier)
 

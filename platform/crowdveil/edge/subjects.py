@@ -103,8 +103,8 @@ def _answered_photos(campaign: Campaign, subject: Subject) -> list[AnsweredPhoto
         "pk", "file", "reading", "reading__task__site", "field", "reading__answers"
     )
     found = []
-    for *ids, path, answers in rows[:LATEST_PHOTOS]:
+    for photo, file, reading, site, path, answers in rows[:LATEST_PHOTOS]:
         _, answer = answer_beside(path, answers, question.repeats, question.key)
         if is_photo_of(subject.photo.key, path) and answer is not None:
-            found.append(AnsweredPhoto(*ids, answer))
+            found.append(AnsweredPhoto(photo, file, reading, site, answer))
     return found

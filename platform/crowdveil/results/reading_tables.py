@@ -29,7 +29,7 @@ READING_COLUMNS = {
     "late": "late",
     "form_version": "form__version",
 }
-MARKS = {
+MARKS: dict[str, str | ExpressionWrapper] = {
     "sent_back": "sent_back",
     "outdated": "outdated",
     "counted": ExpressionWrapper(COUNTED, BooleanField()),

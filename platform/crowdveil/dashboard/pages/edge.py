@@ -55,8 +55,8 @@ def edge(request: HttpRequest, campaign: Campaign) -> HttpResponse:
             _press(request, campaign)
         return redirect(request.path)
     node = Node.objects.filter(campaign=campaign).first()
-    sent = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = NodeForm(*sent, initial=forms.model_to_dict(node or Node()))
+    data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = NodeForm(data, files, initial=forms.model_to_dict(node or Node()))
     if form.is_valid():
         with reporting(request, form), unchanged(request, campaign, "The node", _terms):
             upload = form.cleaned_data.pop("model")
