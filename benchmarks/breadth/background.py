@@ -14,7 +14,7 @@ from benchmarks.breadth.rows import Row
 from benchmarks.services import wait_for
 from crowdveil.campaigns.erasure.campaigns import finish_deleting, mark_deleted
 from crowdveil.campaigns.erasure.readings import delete_expired_readings
-from crowdveil.campaigns.models import Campaign, Delivery, Notice
+from crowdveil.campaigns.models import Campaign, Delivery, Notice, Subscription
 from crowdveil.campaigns.notices import tell
 from crowdveil.campaigns.outlets import Event, announce_readings
 from crowdveil.campaigns.retention import purge
@@ -48,6 +48,8 @@ def _rounds(running: RunningCampaign) -> Iterator[Row]:
         campaign.bookings.exclude(plan_at=None).update(plan_at=now + timedelta(days=1))
         campaign.workers.update(last_seen_at=now - timedelta(hours=1))
         campaign.workers.alias(turn=F("pk") % one_in).filter(turn=0).update(last_seen_at=now)
+        # Or the others would count as listening, by push.
+        Subscription.objects.filter(worker__in=campaign.workers.exclude(last_seen_at=now)).delete()
 
     def book_today() -> None:
         campaign.workers.update(last_seen_at=campaign.now() - timedelta(hours=1))

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from platformdirs import user_cache_dir
+
 from benchmarks.breadth import costs
 from benchmarks.breadth.costs import LARGE, SMALL, Cost
 from benchmarks.breadth.report import none_of, report
@@ -149,7 +151,9 @@ def commands(bench: Bench) -> None:
 
 
 def _measure(name: str, arguments: Arguments, scale: int) -> Cost:
-    """Runs a command in a new folder, which is also its cache of maps."""
+    """Runs a command in a new folder, which is its cache of maps, but not of compiled code."""
+    kernels = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("crowdveil")
     with TemporaryDirectory(prefix="crowdveil-bench-") as folder:
         own = os.environ | {"DATA_DIR": folder, "XDG_CACHE_HOME": folder}
+        own["NUMBA_CACHE_DIR"] = kernels
         return costs.of_command(*name.split(), *arguments(Path(folder), scale), cwd=folder, env=own)

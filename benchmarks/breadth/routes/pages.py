@@ -36,7 +36,7 @@ def on_pages(running: RunningCampaign, owner: User) -> Iterator[TimedRequest]:
     yield bulk("GET {page}/results/readings.xlsx")
     yield TimedRequest("GET {page}/results/?attribute=district&attribute_value=3")
     yield TimedRequest("GET {page}/tasks/?attribute=district&attribute_value=3")
-    yield TimedRequest("POST {page}/announcements/", {"text": "The bridge is open."})
+    yield bulk("POST {page}/announcements/", {"text": "The bridge is open."}, "to every phone")
     yield TimedRequest("POST {page}/review/{reading_id}/", {"answers.level": 61})
     yield TimedRequest("POST {page}/tasks/sites/{site_id}/", {"name": "Gate", "lat": 45, "lon": 7})
     yield TimedRequest(

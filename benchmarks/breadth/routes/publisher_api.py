@@ -84,7 +84,7 @@ def by_publishers(running: RunningCampaign, owner: User) -> Iterator[TimedReques
     yield bulk("POST {api}/readings/review", undo, "undo all", before=owe)
     yield TimedRequest("PATCH {api}/readings/{reading_id}/answers", {"answers": {"level": 61}})
     yield TimedRequest("POST {api}/readings/{reading_id}/restore")
-    yield TimedRequest("POST {api}/announcements", {"text": "The bridge is open."})
+    yield bulk("POST {api}/announcements", {"text": "The bridge is open."}, "to every phone")
     yield TimedRequest("DELETE {api}/announcements/{announcement_id}")
     yield TimedRequest("PATCH {api}/sites/{site_id}", {"name": "Gate", "lat": 45.01})
     postpone = {"action": "postpone", "days": 70, "where": {}}
