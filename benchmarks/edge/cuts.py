@@ -39,8 +39,10 @@ class Measured:
         return slowdown * self.phone + link + self.edge
 
 
-def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> list[float]:
-    """Returns one photo's entries in `Measured`."""
+def run_split(
+    network: ExitNetwork, pixels: NDArray, photo: NDArray, cut: int, whole: Answer
+) -> list[float]:
+    """Returns one photo's entries in `Measured`. The phone runs on `photo`, the `pixels`' JPEG."""
     phone, sent = timed(network.run, photo, 0, cut)
     if isinstance(sent, Answer):
         return [phone, 0, 0, 0, sent == whole, sent.label == whole.label]
@@ -48,7 +50,8 @@ def run_split(network: ExitNetwork, photo: NDArray, cut: int, whole: Answer) -> 
     def resume(data: bytes) -> Answer:
         return network.finish(wire.unpack(data, network.shapes[cut]), cut)
 
-    packing, data = timed(wire.pack_photo if sent.shape == photo.shape else wire.pack, sent)
+    is_photo = sent.shape == photo.shape
+    packing, data = timed(wire.pack_photo, pixels) if is_photo else timed(wire.pack, sent)
     edge, quantised = timed(resume, data)
     exact = resume(wire.pack(sent, quantise=False))
     return [phone + packing, edge, len(data), 1, exact == whole, quantised.label == whole.label]
@@ -61,9 +64,10 @@ def measure_cuts(bench: Bench, network: ExitNetwork) -> tuple[Floats, Measured]:
     chosen = np.random.default_rng(bench.seed).permutation(len(test.labels))[:PHOTOS]
     for some in bench.progress(np.array_split(chosen, 4), "Splitting"):
         predictions.append(calibrate(network))
-        for photo in (enlarged(test, row, SMALL) for row in some):
+        for pixels in (enlarged(test, row, SMALL) for row in some):
+            photo = wire.unpack(wire.pack_photo(pixels), pixels.shape)
             whole = network.finish(photo)
-            rows.append([run_split(network, photo, cut, whole) for cut in every_cut])
+            rows.append([run_split(network, pixels, photo, cut, whole) for cut in every_cut])
     return np.mean(predictions, axis=0), Measured(*np.mean(rows, axis=0).T)
 
 

@@ -27,6 +27,7 @@ FLEETS = {MIXED: (3, 10, 30), "3×": (3,), "10×": (10,), "30×": (30,)}
 # Photos for each phone, and the seconds over which they are taken. In a rush, each follows the
 # last one's label, so the node alone would have a queue of twenty.
 LOADS = {"rush": (8, 0.1), "calm": (3, 3.5)}
+TURNS = {"rush": 3, "calm": 1}  # of each way. A rush fills both cores, so one run of it is noisy.
 # Each way's phones, and what is changed from the node's defaults.
 WAYS: dict[str, tuple[type[SimulatedPhone], dict[str, str]]] = {
     "All local": (AllLocal, {}),
@@ -116,9 +117,10 @@ def latency(bench: Bench) -> None:
                     continue
                 case = draw_case(bench, np.random.default_rng([bench.seed, number]), fleet, load)
                 ways = [way for way in WAYS if way != "perddqn" or fleet == MIXED]
-                means, shares = zip(
-                    *(play(server, recording, case, way) for way in ways), strict=True
-                )
+                turns = [
+                    [play(server, recording, case, way) for way in ways] for _ in range(TURNS[load])
+                ]
+                means, shares = np.median(turns, axis=0).T
                 gains[subject, load, fleet] = gain = min(means[:2]) / means[2]
                 times = [f"{1e3 * mean:.0f}" for mean in means] + [""] * (len(WAYS) - len(ways))
                 rows.append([subject, load, fleet, *times, f"{shares[2]:.0%}", f"{gain:.2f}×"])

@@ -128,16 +128,16 @@ class SimulatedPhone(EdgeClient):
 class AllLocal(SimulatedPhone):
     """Never asks the node, and only reports its label."""
 
-    def _try_the_node(self, model: Model, stages: Stages, *rest: Any) -> tuple[int, str | None]:
-        return len(stages), None
+    def _try_the_node(self, model: Model, *rest: Any) -> tuple[int, str | None]:
+        return len(model.stages), None
 
 
 class AllOffload(SimulatedPhone):
     """Always sends the photo, and waits for the node however long that takes."""
 
-    def _try_the_node(self, model: Model, stages: Stages, *rest: Any) -> tuple[int, str | None]:
+    def _try_the_node(self, model: Model, *rest: Any) -> tuple[int, str | None]:
         (run, path, kbps), label = rest, None
         while label is None:
-            if self._ask(path, stages.input_bytes[0], 1, kbps, cut=0):
+            if self._ask(path, model.stages.input_bytes[0], 1, kbps, cut=0):
                 label = self._upload(model, path, run.after[0].result(), 0, Future())
         return 0, label

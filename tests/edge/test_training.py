@@ -18,6 +18,7 @@ from crowdveil.edge import inference, jobs, learning, nodes, training
 from crowdveil.edge.models import Classifier, ModelFile, Node
 from crowdveil.edge.subjects import examples_for, find_subject, subjects_of
 from crowdveil.operations.jobs import run_job
+from offloading.split.network import ExitNetwork
 from tests.edge.site import Visitor
 from tests.support.factories import bare_reading, fresh, jpeg, make_campaign, make_task, make_user
 from workers_app.client import RefusedError
@@ -229,6 +230,22 @@ def test_phones_get_the_model_only_if_an_owner_says_so_and_never_after_a_deletio
     delete_photo(campaign=campaign, photo_id=Photo.objects.earliest("pk").pk)
     with pytest.raises(RefusedError):
         visitor.phone.download("edge/model")
+
+
+def test_the_phone_and_the_node_work_on_the_very_same_pixels(campaign, monkeypatch):
+    train(campaign)
+    nodes.set_node(campaign=campaign, on_phones=True)
+    visitor, inputs, run = Visitor(campaign), [], ExitNetwork.run
+    visitor.edge.prepare()
+
+    def recorded(network, values, *rest, **options):
+        inputs.append(values)
+        return run(network, values, *rest, **options)
+
+    monkeypatch.setattr(ExitNetwork, "run", recorded)
+    assert not visitor.label().on_phone
+    on_one_side, on_the_other = inputs[:2]
+    assert (on_one_side == on_the_other).all()
 
 
 def test_only_approved_photos_of_answers_with_enough_readings_are_examples(campaign, monkeypatch):

@@ -47,19 +47,26 @@ class Model:
     network: "ExitNetwork"
     card: Card
     stages: Stages
+    jpeg: bytes | None = None  # of the photo in hand, packed for the wire
 
     def pack(self, values: NDArray) -> bytes:
-        as_jpeg = self.card.backbone and list(values.shape) == self.card.shapes[0]
-        return wire.pack_photo(values) if as_jpeg else wire.pack(values)
+        is_photo = list(values.shape) == self.card.shapes[0]
+        return self.jpeg if self.jpeg and is_photo else wire.pack(values)
 
-    def stages_for(self, pixels: NDArray) -> Stages:
-        """Gives the stages this photo's own size, rounded up so that it does not mark the photo."""
+    def given(self, photo: bytes) -> tuple["Model", NDArray]:
+        """Returns the model with this photo's own size on the wire, and the network's input.
+
+        A JPEG loses enough to change an unsure label, so the phone works on what it would send.
+        """
+        pixels = read_photo(BytesIO(photo), self.card.side)
         if not self.card.backbone:
-            return self.stages
-        size = 1000 * math.ceil(len(self.pack(pixels)) / 1000)
+            return self, pixels
+        jpeg = wire.pack_photo(pixels)
+        size = 1000 * math.ceil(len(jpeg) / 1000)  # rounded, so that it does not mark the photo
         sizes = zip(self.card.shapes, self.stages.input_bytes, strict=True)
         own = [size if shape == self.card.shapes[0] else usual for shape, usual in sizes]
-        return replace(self.stages, input_bytes=own)
+        stages = replace(self.stages, input_bytes=own)
+        return replace(self, stages=stages, jpeg=jpeg), wire.unpack(jpeg, pixels.shape)
 
 
 class EdgeClient:
@@ -119,9 +126,9 @@ class EdgeClient:
     def _label(self, reading_id: str, field: str, photo: bytes, kbps: int) -> Labelled | None:
         if (model := self._model) is None or self._node.get("field") not in (None, field):
             return None
-        path, pixels = _job_path(reading_id, field), read_photo(BytesIO(photo), model.card.side)
+        path, (model, pixels) = _job_path(reading_id, field), model.given(photo)
         with self._start(model, pixels) as run:
-            cut, label = self._try_the_node(model, model.stages_for(pixels), run, path, kbps)
+            cut, label = self._try_the_node(model, run, path, kbps)
             if label is not None:
                 return Labelled(label, cut, on_phone=False, stored=True)
             answer = run.answer()
@@ -136,14 +143,14 @@ class EdgeClient:
         return BackgroundRun(model.network, pixels, self._thread, self._stage_seconds)
 
     def _try_the_node(
-        self, model: Model, stages: Stages, run: "BackgroundRun", path: str, kbps: int
+        self, model: Model, run: "BackgroundRun", path: str, kbps: int
     ) -> tuple[int, str | None]:
         """Asks at each cut from which the node would be quicker, until it is given enough.
 
         Returns the cut, and the node's label unless the phone had its own first.
         """
         detour = EXTRA_ROUND_TRIPS * ROUND_TRIP_SECONDS + self._node.get("slot_seconds", 0)
-        cut, allowance, finished = 0, 0, run.after[-1]
+        stages, cut, allowance, finished = model.stages, 0, 0, run.after[-1]
         while cut < len(stages):
             cut += best_cut(stages.onward_from(cut), bytes_per_second(kbps), detour)
             if cut == len(stages) or not isinstance(values := run.after[cut].result(), np.ndarray):
