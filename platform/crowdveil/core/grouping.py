@@ -19,6 +19,9 @@ def sort_within(groups: NDArray[Any], values: NDArray[Any]) -> tuple[Indices, In
     keys = (groups - groups.min()).astype(np.int64)[by_value]
     if int(keys.max()) * count >= 2**62:  # they are too far apart to share a key with a rank
         keys = np.unique(keys, return_inverse=True)[1]
-    keys, ranks = np.divmod(np.sort(keys * count + np.arange(count)), count)
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys *= count
+    keys += np.arange(count)
+    keys.sort()
+    starts = np.flatnonzero(np.diff(keys // count, prepend=-1))
+    ranks = np.remainder(keys, count, out=keys)
     return by_value[ranks], starts, np.diff(starts, append=count)

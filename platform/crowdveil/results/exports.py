@@ -1,4 +1,4 @@
-"""Complete exports, streamed in flat memory. None names a worker or links two readings by one."""
+"""Complete exports, streamed in batches. None names a worker or links two readings by one."""
 
 import json
 import time

@@ -29,7 +29,7 @@ TASK_COLUMNS = {
     "opens_at": "opens_at",
     "closes_at": "closes_at",
 }
-BATCH = 2000
+BATCH = 1000
 
 
 class ResultsQuerySerializer(serializers.Serializer):

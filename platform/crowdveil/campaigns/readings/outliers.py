@@ -14,7 +14,7 @@ import numpy as np
 from django.core.cache import cache
 from django.db.models import Count, QuerySet, Sum
 
-from assignment.pools import Floats, Ints
+from assignment.pools import Bools, Floats, Ints
 from crowdveil.campaigns.models import Campaign, Reading
 from crowdveil.campaigns.models.readings import COUNTED
 from crowdveil.campaigns.readings.answers import compiled
@@ -147,21 +147,32 @@ def score(values: Floats, groupings: list[Floats]) -> tuple[Floats, Floats, Ints
     for level, groups in enumerate(groupings):
         if (among >= 0).all():
             break
-        in_order = np.sort(groups)
-        if not (in_order[LEAST_GROUP - 1 :] == in_order[: 1 - LEAST_GROUP]).any():
-            continue  # no group is large enough, as where each task has one reading
-        order, starts, sizes = sort_within(groups, values)
-        low, high = order[starts + (sizes - 1) // 2], order[starts + sizes // 2]
-        medians, enough = np.empty_like(values), np.empty(len(values), bool)
-        medians[order] = np.repeat(values[low] / 2 + values[high] / 2, sizes)
-        enough[order] = np.repeat(sizes >= LEAST_GROUP, sizes)
-        deviations, telling = np.abs(values - medians), enough.copy()
-        telling[low[low == high]] = False  # a group's middle value is its median: that says nothing
+        if not _has_group(groups):  # as where each task has one reading
+            continue
+        medians, enough, telling = _medians(values, groups)
         if telling.sum() < LEAST_DEVIATIONS:
             continue
-        rows = enough & (among < 0)
+        rows, deviations = enough & (among < 0), np.abs(values - medians)
         among[rows], usual[rows] = level, medians[rows]
         spread = 1.4826 * np.median(deviations[telling]) or 1.2533 * deviations[telling].mean()
         if spread:
             scores[rows] = deviations[rows] / spread
+        del medians, deviations  # or they would be held while the next grouping is sorted
     return scores, usual, among
+
+
+def _has_group(groups: Floats) -> bool:
+    in_order = np.sort(groups)
+    return bool((in_order[LEAST_GROUP - 1 :] == in_order[: 1 - LEAST_GROUP]).any())
+
+
+def _medians(values: Floats, groups: Floats) -> tuple[Floats, Bools, Bools]:
+    """Returns each value's group median, if that group is large enough, and if it shows spread."""
+    order, starts, sizes = sort_within(groups, values)
+    low, high = order[starts + (sizes - 1) // 2], order[starts + sizes // 2]
+    medians, enough = np.empty_like(values), np.empty(len(values), bool)
+    medians[order] = np.repeat(values[low] / 2 + values[high] / 2, sizes)
+    enough[order] = np.repeat(sizes >= LEAST_GROUP, sizes)
+    telling = enough.copy()
+    telling[low[low == high]] = False  # a group's middle value is its median: that says nothing
+    return medians, enough, telling
