@@ -24,6 +24,7 @@ from offloading.split.model import load_model
 from offloading.split.network import Answer, ExitNetwork
 from offloading.split.photos import read_photo
 from workers_app.client import Phone
+from workers_app.client.connection import BRIEFLY_IDLE
 from workers_app.client.edge import EdgeClient, Labelled, Model
 
 HEADER_BYTES = 300
@@ -33,7 +34,7 @@ class Link(httpx.HTTPTransport):
     """Delays each request by a round trip, and by its bytes at the trace's rate of the moment."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(limits=BRIEFLY_IDLE)
         self.follow(np.array([1e9]))
 
     def follow(self, bits_per_second: Floats) -> None:

@@ -21,6 +21,7 @@ from benchmarks.webhooks.receiver import Receiver, flaky_receiver
 from crowdveil.accounts.keys import create_key
 from crowdveil.campaigns.models import Campaign, Delivery, Reading
 from crowdveil.results.webhooks import jobs
+from workers_app.client.connection import BRIEFLY_IDLE
 
 PATIENCE_SECONDS = 900
 REAL_ATTEMPTS = 4
@@ -37,6 +38,7 @@ def deliver(bench: Bench, installation: Installation, count: int, kills: int) ->
             base_url=f"{up.url}/api/v1/campaigns/{campaign.pk}/",
             headers={"Authorization": f"Bearer {key}"},
             timeout=120,
+            limits=BRIEFLY_IDLE,
             trust_env=False,
         ) as api,
     ):

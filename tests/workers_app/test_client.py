@@ -1,6 +1,7 @@
 import json
 import logging
 import sqlite3
+import time
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from crowdveil.campaigns.models import Campaign, CheckIn, Reading, Worker
 from crowdveil.campaigns.sweep import sweep
 from crowdveil.core.rates import counters, limits
 from tests.support.factories import advance, last_to_check_in, make_campaign, make_worker, set_clock
+from tests.support.stand_ins import stand_in
 from tests.workers_app.survey import (
     CANARY,
     CANARY_DIGITS,
@@ -328,3 +330,16 @@ def test_own_data_waits_out_the_rate_limit(phone, campaign, monkeypatch):
 
     assert_clean_and_upright(phone.own_data()["readings"][0]["photos"]["view"])
     assert sum(pauses) == limits.DEVICE_REQUESTS.seconds
+
+
+def test_a_connection_is_left_well_before_the_server_would_close_it():
+    def keep_open(call):
+        callers.append(call.client_address)
+        call.reply(b"{}", Content_Type="application/json", Connection="keep-alive")
+
+    callers = []
+    with stand_in(keep_open) as server, Phone(server.url, MemoryStore()) as phone:
+        phone.invitation("ABCD-EFGH")
+        time.sleep(1.2)
+        phone.invitation("ABCD-EFGH")
+    assert callers[0] != callers[1]

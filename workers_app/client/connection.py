@@ -6,6 +6,8 @@ from typing import Any
 import httpx
 
 TIMEOUT_SECONDS = 30
+# The server closes a connection that is idle for five seconds, and a request sent just then fails.
+BRIEFLY_IDLE = httpx.Limits(keepalive_expiry=1)
 JSON = "application/json"
 
 

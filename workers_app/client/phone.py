@@ -13,7 +13,7 @@ from crowdveil.core.tokens import new_code, new_token, tidy_code
 from privacy.places import Place, Places
 from workers_app.client import photos as photo_files
 from workers_app.client.bookings import Bookings
-from workers_app.client.connection import TIMEOUT_SECONDS, RefusedError, send, to_iso
+from workers_app.client.connection import BRIEFLY_IDLE, TIMEOUT_SECONDS, RefusedError, send, to_iso
 from workers_app.client.news import News
 from workers_app.client.offers import Offer
 from workers_app.client.outbox import Entry, Outbox
@@ -51,7 +51,7 @@ class Phone:
         self._map_key = f"map/{account}"
         self._kept = f"kept/{account}/"
         self._owns_http = http is None
-        self._http = http or httpx.Client(timeout=TIMEOUT_SECONDS)
+        self._http = http or httpx.Client(timeout=TIMEOUT_SECONDS, limits=BRIEFLY_IDLE)
         self.places = Places(store, clock)
         self.bookings, self.sites, self.news = Bookings(self), Sites(self), News(self)
         self.outbox = Outbox(

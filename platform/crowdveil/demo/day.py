@@ -25,10 +25,9 @@ from crowdveil.demo.cameras import Cameras
 from crowdveil.demo.volunteer import Volunteer
 from crowdveil.demo.ways import WAYS
 from workers_app.client import RefusedError
+from workers_app.client.connection import BRIEFLY_IDLE
 
 STEP, LONGEST_STEP = 300, 1800  # seconds of the campaign's day
-# The server closes a connection that is idle for five seconds, as one may be during a slow round.
-BRIEFLY_IDLE = httpx.Limits(keepalive_expiry=1)
 
 
 class DemoDay:
