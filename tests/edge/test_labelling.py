@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from datetime import timedelta
 from threading import Event
@@ -8,7 +9,7 @@ from django.db.models import F
 
 from crowdveil.campaigns.models import Photo
 from crowdveil.demo.scenes import LABELS, MODEL, draw_scene
-from crowdveil.edge import activity, jobs, nodes
+from crowdveil.edge import activity, jobs, labelling, nodes
 from crowdveil.edge.models import Classifier
 from crowdveil.edge.slots import PATIENCE_SECONDS
 from offloading.split import wire
@@ -71,6 +72,15 @@ def test_the_wait_for_a_slot_counts_against_the_node(node, monkeypatch):
     monkeypatch.setattr("crowdveil.edge.slots.SLOT_SECONDS", 1)
     assert Visitor(node.campaign, SLOW).label().on_phone
     assert node.jobs.get().size == 0
+
+
+def test_a_phone_does_not_ask_a_server_that_has_lately_been_slow_to_answer(node, monkeypatch):
+    visitor, take_label = Visitor(node.campaign, SLOW), labelling.take_label
+    monkeypatch.setattr(labelling, "take_label", lambda **job: [time.sleep(1), take_label(**job)])
+    visitor.label(kbps=0)
+    visitor.sent.clear()
+    assert visitor.label().on_phone
+    assert [request.url.path.rpartition("/")[2] for request in visitor.sent] == ["label"]
 
 
 def test_a_phone_that_was_turned_away_asks_again_when_a_later_cut_saves_more(node, monkeypatch):

@@ -81,6 +81,7 @@ class EdgeClient:
         self._model: Model | None = None
         self._node: dict[str, Any] = {"patience_seconds": 3.0}  # until the node has said
         self._refresh_at = 0.0
+        self._round_trip = ROUND_TRIP_SECONDS  # of late, so it includes a busy server's queue
         self._thread = ThreadPoolExecutor(1)
 
     def prepare(self) -> bool:
@@ -149,7 +150,8 @@ class EdgeClient:
 
         Returns the cut, and the node's label unless the phone had its own first.
         """
-        detour = EXTRA_ROUND_TRIPS * ROUND_TRIP_SECONDS + self._node.get("slot_seconds", 0)
+        round_trip = max(ROUND_TRIP_SECONDS, self._round_trip)
+        detour = EXTRA_ROUND_TRIPS * round_trip + self._node.get("slot_seconds", 0)
         stages, cut, allowance, finished = model.stages, 0, 0, run.after[-1]
         while cut < len(stages):
             cut += best_cut(stages.onward_from(cut), bytes_per_second(kbps), detour)
@@ -209,9 +211,11 @@ class EdgeClient:
         Returns None if the node is slow or gone, or as soon as the phone has `finished` by itself.
         """
         left = self._node["patience_seconds"]
-        give_up = time.monotonic() + left
+        give_up = (began := time.monotonic()) + left
         try:
             job = self._phone.request("PUT", path + part, timeout=left, **options)
+            if "content" not in options:  # An upload's time is mostly that of its bytes.
+                self._round_trip = (self._round_trip + time.monotonic() - began) / 2
             while not ready(job):
                 done, _ = wait([finished or Future()], min(_pause(job), give_up - time.monotonic()))
                 if done or (left := give_up - time.monotonic()) <= 0:
