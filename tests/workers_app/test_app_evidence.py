@@ -105,3 +105,18 @@ def test_a_worker_who_is_far_away_is_warned_and_nothing_else_changes(volunteer, 
         *("publishable", "taken_at", "form_seconds"),
     }
     assert not CANARY_DIGITS.search(volunteer.everything_sent() + volunteer.everything_kept())
+
+
+@pytest.mark.parametrize("left_with", ["account.offers", "[]"])
+def test_the_warning_outlasts_a_late_redraw_of_the_last_screen(
+    volunteer, campaign, code, left_with
+):
+    site = open_form(volunteer, campaign, code)
+    volunteer.sees("You seem to be")
+    volunteer.page.evaluate(f"""async () => {{
+        const account = await (await import("./accounts.js")).currentAccount();
+        const {{tasksScreen}} = await import("./screens/tasks.js");
+        await tasksScreen({{account: {{...account, offers: {left_with}}}, refresh() {{}}}});
+    }}""")
+    volunteer.move_to(site.lat, site.lon)
+    volunteer.misses("You seem to be")

@@ -12,7 +12,7 @@ from tests.workers_app.survey import CANARY_DIGITS, everything_stored
 pytestmark = pytest.mark.slow
 
 SITES = {"Quay": (30.2725, -97.7405), "Mill": (30.2775, -97.7450), "Park": (30.2800, -97.7480)}
-BY_THE_MILL = {"name": "Home", "lat_e3": 30277, "lon_e3": -97744, "preset": "standard"}
+BY_THE_MILL = {"name": "Home", "lat_e3": 30278, "lon_e3": -97746, "preset": "standard"}
 
 
 @pytest.fixture

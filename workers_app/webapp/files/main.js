@@ -1,7 +1,8 @@
 // Shows the screen that the address names, and keeps it up to date.
 //
 // A screen is an async function from {account, argument, opening, refresh} to {title, body, actions}.
-// It may add `tab` (its tab), `back` (a route) and `live` (to be redrawn when there is news).
+// It may add `tab` (its tab), `back` (a route), `live` (to be redrawn when there is news) and
+// `nowhereToGo` (to save the battery that following the position takes).
 
 import { currentAccount } from "./accounts.js";
 import { allowSound, keepAwake, signal } from "./attention.js";
@@ -132,6 +133,7 @@ function replaceChanged(parent, children) {
 function draw(screen, put) {
   const { account, title, body, actions = [], tab, back } = screen;
   shown = screen;
+  if (screen.nowhereToGo) stopFollowing();
   document.title = title;
   Object.assign(document.documentElement, { lang: language(), dir: direction() });
   put(byId("bar"), present([

@@ -20,7 +20,8 @@ const fixOf = ({ coords }) => (coords.accuracy > COARSEST_M ? undefined : { lat:
 let allowed = false;
 let watch;
 let latest;
-let follower; // the screen that asked last
+// The last screen may still be redrawing when the next one opens, so it must not take that one's place.
+const followers = new Set();
 
 export async function locate() {
   if (latest) return latest; // a phone that is being followed may give no other fix until it moves
@@ -40,12 +41,12 @@ export const mayLocate = async () => allowed || (await navigator.permissions?.qu
 
 /** The latest position, kept fresh until `stopFollowing`. It never prompts: `locate` does that. */
 export async function follow(onMove) {
-  follower = onMove;
+  followers.add(onMove);
   if (!(await mayLocate())) return undefined;
   watch ??= navigator.geolocation.watchPosition(
     (position) => {
       latest = fixOf(position);
-      follower();
+      for (const follower of followers) follower();
     },
     () => {},
     OPTIONS,
@@ -56,6 +57,7 @@ export async function follow(onMove) {
 export function stopFollowing() {
   if (watch !== undefined) navigator.geolocation.clearWatch(watch);
   watch = latest = undefined;
+  followers.clear();
 }
 
 /** The distance, and the bearing in degrees clockwise from north. */

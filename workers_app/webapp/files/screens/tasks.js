@@ -4,7 +4,7 @@ import { now } from "../accounts.js";
 import { streetMap } from "../map/index.js";
 import { hasExpired, isHeld, isImminent, isMissed, onShift } from "../offers.js";
 import { outboxOf } from "../outbox.js";
-import { follow, stopFollowing, wayTo } from "../position.js";
+import { follow, wayTo } from "../position.js";
 import { awaitedStop, isQuiet } from "../quiet.js";
 import { endShift } from "../shift.js";
 import { store } from "../store.js";
@@ -63,7 +63,7 @@ export async function tasksScreen({ account, refresh }) {
     .filter((offer) => !queued(offer) && isImminent(account, offer))
     .map((offer) => (isMissed(account, offer) ? { withdrawn: "expired", ...offer } : offer));
   const open = offers.filter((offer) => !offer.withdrawn);
-  const here = offers.length > 0 ? await follow(refresh) : stopFollowing();
+  const here = offers.length > 0 ? await follow(refresh) : undefined;
   const cards = (some) => Promise.all(some.map((offer) => offerCard({ account, offer, here, refresh })));
   const barred = whyBarred(account);
   const answerable = open.filter((offer) => isHeld(offer) || !hasExpired(account, offer));
@@ -77,6 +77,7 @@ export async function tasksScreen({ account, refresh }) {
     title: _("Tasks"),
     tab: "tasks",
     live: true,
+    nowhereToGo: offers.length === 0,
     body: [
       h("div.stack",
         connection.lost && !quiet && notice("warning", _("No connection. You can still do the tasks that you have accepted.")),
