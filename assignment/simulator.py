@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from assignment.behaviour import Behaviour, OfferedStop, SimulatedWorker
+from assignment.behaviour import ROUNDING, Behaviour, OfferedStop, SimulatedWorker
 from assignment.effort import Effort
 from assignment.history import HISTORY_HOURS, REFRESH_SECONDS, History, by_hour
 from assignment.offers import UNACCEPTED_KEPT, Decision, Offers, decide
@@ -97,6 +97,7 @@ class Simulation:
         self.barred, self.plan = scenario.barred, no_pairs()
         self.unaccepted: list[tuple[float, int]] = []
         self.lapses: list[tuple[float, int]] = []  # a heap of when a held task goes back to others
+        self.late_readings: list[tuple[float, int]] = []  # a heap of times, each with a worker
         self.site_starts = {
             row: SiteStart(self, row) for row, one in enumerate(self.people) if one.starts_at_site
         }
@@ -125,6 +126,7 @@ class Simulation:
         while True:
             goes_on = self.skip_ahead()
             if not self.lapses or (goes_on and self.now <= self.lapses[0][0]):
+                self.notice_delays()
                 return goes_on
             time, task = heapq.heappop(self.lapses)
             self.tasks.slots[task] += 1
@@ -202,6 +204,12 @@ class Simulation:
             if way.advance(until=self.now + ROUND_SECONDS):
                 del self.site_starts[way.row]
 
+    def notice_delays(self) -> None:
+        """A late reading shows how far behind its worker is, with all the stops that they hold."""
+        while self.late_readings and self.late_readings[0][0] <= self.now:
+            _, row = heapq.heappop(self.late_readings)
+            self.workers.start[row] = max(self.workers.start[row], self.people[row].free_at)
+
     def pools(self) -> tuple[Pools, Ints, Ints]:
         """Returns what a policy sees now, and the rows of the scenario that it is made of."""
         tasks, workers, now = self.tasks, self.workers, self.now
@@ -264,8 +272,7 @@ class Simulation:
                 declined = row
                 self.unaccepted.append((self.now, row))
             else:
-                self.visits.append((row, task, started, self.now, planned))
-                self.book(row, task, planned, self.people[row].travel_cost - cost)
+                self.visit(row, task, started, planned, self.people[row].travel_cost - cost)
 
     def answer_outing(self, row: int, tasks: Ints, starts: Floats) -> None:
         """Has a worker accept an outing, less any stops that they drop. It is then firm."""
@@ -278,8 +285,7 @@ class Simulation:
                 continue
             self.workers.booked[row] = math.nan
             if started < person.leaves_at:
-                self.visits.append((row, task, started, self.now, planned))
-                self.book(row, task, planned, person.travel_cost - cost)
+                self.visit(row, task, started, planned, person.travel_cost - cost)
             else:
                 self.hold(row, task, planned)
                 heapq.heappush(self.lapses, (lapses, task))
@@ -303,6 +309,12 @@ class Simulation:
 
     def bar(self, row: int, task: int) -> None:
         self.barred = np.vstack([self.barred, (row, task)])
+
+    def visit(self, row: int, task: int, started: float, planned: float, cost: float) -> None:
+        self.visits.append((row, task, started, self.now, planned))
+        self.book(row, task, planned, cost)
+        if started > planned + ROUNDING:
+            heapq.heappush(self.late_readings, (self.people[row].free_at, row))
 
     def book(self, row: int, task: int, planned: float, cost: float) -> None:
         """Records an accepted offer whose reading will come."""

@@ -137,3 +137,21 @@ def test_privacy_can_be_any_epsilon_per_kilometre():
     for wrong in (0, -1, np.nan, np.inf, "weak"):
         with pytest.raises(ValueError, match="per kilometre"):
             Simulation(DAY, privacy=wrong)
+
+
+def test_a_worker_is_planned_on_time_again_once_a_late_reading_has_come():
+    day = synthetic_day(2, 200, 4)
+    simulation = Simulation(day, privacy="off")
+    for person in simulation.people:
+        person.free_at += 900
+    policy = load_policy("planner")
+    while simulation.next_round():
+        simulation.play(policy)
+    visits = simulation.day().visits
+    late = visits.started > visits.planned + 1
+    ended = visits.started + day.tasks.duration[visits.task]
+    first_reading = np.array([ended[visits.worker == row].min() for row in visits.worker])
+    known = visits.offered >= first_reading
+    assert late[~known].any()
+    assert known.sum() > 10
+    assert not late[known].any()

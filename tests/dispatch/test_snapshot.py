@@ -1,11 +1,14 @@
 """What a round tells the policy must be what the database holds."""
 
+import uuid
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
+from crowdveil.campaigns.models import Offer, Worker
 from crowdveil.campaigns.offers import responding
+from crowdveil.campaigns.readings.submissions import submit_reading
 from crowdveil.campaigns.tasks.changes import release_tasks, reprice_tasks
 from crowdveil.campaigns.workers import shifts
 from crowdveil.dispatch.snapshot import REACTION_SECONDS, read_snapshot
@@ -183,3 +186,28 @@ def test_a_worker_who_is_late_for_a_stop_is_not_idle(campaign):
     advance(campaign, minutes=20)
     campaign.workers.update(last_seen_at=campaign.now())
     assert snapshot(campaign).pools.workers.held[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("taken", "arrives", "free"), [(3, 3, 25), (12, 12, 32), (5, 12, 25), (8, 12, 28)]
+)
+def test_a_late_reading_delays_the_stops_that_its_worker_holds(campaign, taken, arrives, free):
+    """The first stop is planned to end at minute 5, and two more of ten minutes each follow."""
+    worker, began = make_worker(campaign), campaign.now()
+    for minute in (10, 20):
+        offer = make_offer(make_task(campaign), worker, True, timedelta(minutes=minute))
+        Offer.objects.filter(pk=offer.pk).update(set_off_at=offer.starts_at - timedelta(minutes=5))
+    first = make_offer(make_task(campaign), worker, accepted=True)
+    make_task(campaign)
+    advance(campaign, minutes=arrives)
+    submit_reading(
+        worker=worker,
+        offer_id=first.pk,
+        reading_id=uuid.uuid4(),
+        form_version=campaign.current_form().version,
+        answers={},
+        photos={},
+        taken_at=began + timedelta(minutes=taken),
+    )
+    Worker.objects.update(last_seen_at=campaign.now())
+    assert snapshot(campaign).pools.workers.start[0] == began.timestamp() + 60 * free

@@ -90,8 +90,10 @@ def follow_routes(crew: Arrays, offers: QuerySet[Offer], now: datetime) -> Ints:
         lon_e3="check_in__lon_e3",
         lat="task__site__lat",
         lon="task__site__lon",
+        set_off=Epoch("set_off_at"),
         start=Epoch("starts_at"),
         duration="task__duration_s",
+        taken=Epoch("reading__taken_at"),
         ended=Epoch("ended_at"),
         in_time=flag(Q(ended_at__lte=F("expires_at"))),
         visited=flag(VISITED),
@@ -118,7 +120,12 @@ def follow_routes(crew: Arrays, offers: QuerySet[Offer], now: datetime) -> Ints:
     last = last_first[index]
     crew["lat"][moved], crew["lon"][moved] = stops["lat"][last], stops["lon"][last]
     crew["noise_m"][moved] = 0
-    ends = (stops["start"][last] + stops["duration"][last]) * held[last]
+    # One who finished their last stop late is as late for those that they still hold.
+    done, finished = on_route & ~held, np.zeros(len(crew["id"]))
+    np.maximum.at(finished, row[done], np.fmin(stops["taken"], stops["ended"])[done])
+    planned_end = stops["start"] + stops["duration"]
+    soonest = finished + per_worker((planned_end - stops["set_off"]) * held)
+    ends = np.maximum(planned_end[last], soonest[moved]) * held[last]
     crew["start"][moved] = np.maximum(crew["start"][moved], ends)
     crew["held"] = np.zeros(len(crew["id"]))
     # One who is behind time still holds their stop, and must not be taken for idle.
