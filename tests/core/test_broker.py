@@ -83,6 +83,7 @@ def sign(name):
 """
 
 
+@pytest.mark.slow
 def test_a_worker_goes_on_after_its_idle_child_is_killed(tmp_path, monkeypatch):
     def ask_who(name):
         app.send_task("sign", [name])

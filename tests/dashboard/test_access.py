@@ -131,6 +131,7 @@ def test_ids_in_a_body_change_nothing_of_theirs(owner, theirs):
 
 
 @pytest.mark.parametrize("role", ["viewer", "reviewer"])
+@pytest.mark.slow
 def test_a_lesser_role_stops_where_it_should(campaign, role):
     ids = add_one_of_everything(campaign) | {"campaign_id": campaign.pk}
     member, before = Publisher(campaign, role), everything_stored()

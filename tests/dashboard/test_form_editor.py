@@ -173,6 +173,7 @@ def test_a_refused_form_keeps_its_edits_and_a_renamed_choice_its_name(
 
 
 @in_a_browser
+@pytest.mark.slow
 def test_an_xlsform_is_imported_on_the_page(page, live_server, owner, campaign):
     phone = open_editor(page, owner, live_server)
     page.get_by_text("Import an XLSForm").click()

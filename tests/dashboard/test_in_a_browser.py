@@ -69,6 +69,7 @@ def work_the_morning(campaign, phones):
     raise AssertionError(f"readings that no round asked for: {levels}")
 
 
+@pytest.mark.slow
 def test_a_noise_survey_from_an_empty_install_to_the_payout_file(page, live_server):
     password = prepare()
     page.goto("/")

@@ -25,6 +25,7 @@ def cells(text):
     return [re.split(r" *\| *", line)[1:-1] for line in text.splitlines() if line.startswith("|")]
 
 
+@pytest.mark.slow
 def test_from_ten_lines_to_the_table(shell):
     assert len(examples(PAGE, "python")[0].strip().replace("\n\n", "\n").splitlines()) <= 12
     status, printed, _ = shell(examples(PAGE, "sh")[0])

@@ -51,6 +51,7 @@ def test_the_shipped_perddqn_beats_greedy_and_nears_the_optimum():
 
 
 @pytest.mark.parametrize("name", learned.LEARNERS)
+@pytest.mark.slow
 def test_a_short_training_beats_greedy(name):
     settings = replace(learned.SETTINGS, schedule=500, batch=64, hidden=(64, 64), target_every=20)
     *_, (_, network) = learned.train(name, 0, settings, lambda rng: random_slots(rng, 32, 12))

@@ -72,6 +72,7 @@ def test_agents_share_nothing():
     assert not after[8::4, 1].any()
 
 
+@pytest.mark.slow
 def test_agents_learn_their_way_to_the_equilibrium():
     game, settings = game_of(transmit_cost=[1.5, 2, 2.5]), ddrl.DDRLSettings(updates=50)
     uploads = ddrl.learn(game, np.ones((settings.all_slots, 1, 3)), settings, seed=0)

@@ -96,6 +96,7 @@ def visit(tmp_path_factory):
     return seen
 
 
+@pytest.mark.slow
 def test_the_generated_password_opens_the_dashboard(visit):
     assert (visit.sign_ins, visit.static) == ([200, 302], 200)
 

@@ -211,6 +211,7 @@ SWOLLEN = {
 
 
 @pytest.mark.parametrize(("view", "cause"), SWOLLEN.values(), ids=SWOLLEN)
+@pytest.mark.slow
 def test_a_small_geopackage_that_swells_is_refused(tmp_path, monkeypatch, view, cause):
     if cause == "2 s":
         monkeypatch.setattr(limits, "BASE_SECONDS", 2)

@@ -93,6 +93,7 @@ def command(monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_from_a_trial_to_a_promotion_and_back(
     campaign, owner, study, command, monkeypatch, tmp_path
 ):

@@ -19,6 +19,8 @@ from benchmarks.services import wait_for
 from tests.support.servers import crowdveil, serving
 from tests.upgrade.recording import bearer, differences
 
+pytestmark = pytest.mark.slow
+
 
 def publisher(http, seeded, campaign):
     """Calls the API of one campaign with the owner's key."""
@@ -167,7 +169,6 @@ def test_the_last_payout_has_what_was_owed_even_to_an_erased_worker(seeded, upgr
     assert (ledger["owed"], ledger["paid_out"]) == ("0.00", "7.00")
 
 
-@pytest.mark.slow
 def test_serve_finishes_queued_work_and_decides_with_uploaded_weights(release, seeded, opened):
     folder, secrets = Path(seeded.settings["DATA_DIR"]), seeded.secrets
     call = publisher(opened.http, seeded, "live")

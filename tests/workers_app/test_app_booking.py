@@ -131,6 +131,7 @@ def test_an_outing_that_was_not_answered_can_be_planned_again(volunteer, campaig
     volunteer.sees("Accept the outing")
 
 
+@pytest.mark.slow
 def test_several_days_every_week_with_mistakes_and_a_lost_answer(volunteer, campaign, code):
     volunteer.join(code)
     volunteer.save_place(HOME)

@@ -47,6 +47,7 @@ def add_shelf(volunteer, aisle, price):
     return entry
 
 
+@pytest.mark.slow
 def test_a_store_audit_survives_a_restart_and_is_stored_as_shown(volunteer, campaign, code):
     offer = open_form(volunteer, campaign, code)
     page = volunteer.page

@@ -120,6 +120,7 @@ def test_fingers_move_the_map_and_news_does_not(volunteer, code, publish):
     assert settled(volunteer)[1] == framed
 
 
+@pytest.mark.slow
 def test_a_tap_opens_a_cluster_of_sites_and_then_picks_one(volunteer, code, publish):
     publish()
     across_the_river(volunteer, code)

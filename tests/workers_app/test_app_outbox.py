@@ -74,6 +74,7 @@ def test_corrected_answers_replace_unsent_ones_and_a_report_replaces_none(volunt
     assert Reading.objects.get().answers == {"level": 70}
 
 
+@pytest.mark.slow
 def test_a_reading_is_kept_even_if_its_offer_was_purged_first(volunteer, campaign, offer):
     volunteer.context.set_offline(True)
     send_reading(volunteer, offer, "70")

@@ -63,6 +63,7 @@ def test_exploration_holds_for_an_hour_and_can_be_taken_out_again(bad_log):
     assert np.allclose(meant, BAD_PRICES)
 
 
+@pytest.mark.slow
 def test_bad_prices_get_a_recommended_candidate(bad_log, monkeypatch):
     monkeypatch.setattr(improving, "REPLAYS", 8)
     weights, verdict = improving.improve(bad_log)
