@@ -113,6 +113,7 @@ def test_a_bad_option_is_refused_before_any_work(run, option, cause):
     assert (status, cause in errors, Path("tasks.csv").read_text()) == (1, True, task())
 
 
+@pytest.mark.slow
 def test_train_fine_tunes_on_a_publishers_files_and_simulate_takes_the_result(run, monkeypatch):
     monkeypatch.setattr("assignment.training.days.OWN_SHARE", 1)  # synthetic days are large
     run("scenario", "day", "--tasks=20", "--workers=2")

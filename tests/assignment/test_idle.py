@@ -96,6 +96,7 @@ def assert_sound(pools, decision, lead, poor=()):
 @pytest.mark.parametrize("policy", policy_names())
 @settings(max_examples=60)
 @given(st.integers(0, 10**6), st.integers(0, 30), st.integers(0, 14), st.sampled_from([60, LEAD]))
+@pytest.mark.slow
 def test_no_policy_leaves_a_worker_idle_beside_work(policy, seed, tasks, workers, lead):
     pools = live_pools(seed, tasks, workers)
     decision = decided(pools, policy, lead)

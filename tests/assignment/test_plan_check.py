@@ -123,6 +123,7 @@ def test_it_agrees_with_the_slow_checker_on_random_routes(on_streets, town):
 
 
 @pytest.mark.parametrize("travel", ["straight", "dense", "zoned"])
+@pytest.mark.slow
 def test_our_own_policies_and_outings_pass(travel, town, monkeypatch):
     if travel == "zoned":
         for name, value in {"DENSE_PAIRS": 0, "ZONES": 4, "AROUND_A_ZONE": 2}.items():

@@ -37,6 +37,7 @@ def owner(campaign):
 
 
 @pytest.mark.parametrize("name", ODD_NAMES)
+@pytest.mark.slow
 def test_an_attribute_filters_every_list(owner, name):
     for path in ("tasks", "sites", "readings", "results/sites", "results/tasks"):
         north = owner.api("get", path, {"attribute": name, "attribute_value": "North"})

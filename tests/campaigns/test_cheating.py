@@ -286,6 +286,7 @@ def test_a_phone_that_polls_before_it_sends_its_offline_readings_loses_nothing(c
 
 
 @pytest.mark.parametrize(("budget", "most"), [(None, 10), (Decimal(65), 6)])
+@pytest.mark.slow
 def test_late_readings_do_not_get_round_the_joint_share(campaign, budget, most):
     make_proven(campaign)
     Campaign.objects.update(budget=budget)
@@ -317,6 +318,7 @@ def test_a_worker_stays_proven_after_the_purge(campaign):
 
 
 @pytest.mark.parametrize("leaving", [False, True])
+@pytest.mark.slow
 def test_forty_new_accounts_leave_half_of_the_work_to_proven_workers(campaign, leaving):
     proven = make_proven(campaign)
     shifts.end_shift(worker=proven)
@@ -350,6 +352,7 @@ def test_new_accounts_leave_half_of_the_budget_too(campaign):
 
 
 @pytest.mark.parametrize(("tasks", "with_proven"), [(100, False), (200, True)])
+@pytest.mark.slow
 def test_a_hall_of_a_hundred_new_volunteers_all_get_work(campaign, tasks, with_proven):
     if with_proven:
         shifts.end_shift(worker=make_proven(campaign))

@@ -16,6 +16,7 @@ from tests.support.racing import at_once
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("eager_jobs")]
 
 
+@pytest.mark.slow
 def test_each_reward_is_paid_once_and_to_its_author():
     campaign = make_campaign(budget=1000)
     crew = [make_worker(campaign) for _ in range(4)]

@@ -148,6 +148,7 @@ def test_nothing_marks_the_readings_of_an_author_who_left_or_was_blocked(reviewe
 
 
 @pytest.mark.parametrize("last", ["undo", "redo", "approve", "redo undo", "redo approve"])
+@pytest.mark.slow
 def test_no_change_of_verdict_marks_an_author_who_left_or_was_blocked(last):
     campaign = set_clock(make_campaign())
     crew = [make_worker(campaign) for _ in range(3)]
@@ -191,6 +192,7 @@ def test_a_redo_looks_the_same_whoever_does_it():
         assert differing <= {"id", "uuid", "key", "task", "task_id", "site"}
 
 
+@pytest.mark.slow
 def test_the_audit_log_does_not_say_which_reading_a_blocked_account_made(tmp_path):
     """Each author is blocked as their reading is rejected, by a colleague who does nothing else."""
     campaign = set_clock(make_campaign())
@@ -216,6 +218,7 @@ def test_the_audit_log_does_not_say_which_reading_a_blocked_account_made(tmp_pat
     assert not any(b"block" in bytes(one.answer) for one in Receipt.objects.all())
 
 
+@pytest.mark.slow
 def test_no_order_ties_claim_codes_to_readings_that_were_deleted():
     campaign = set_clock(make_campaign(auto_approve=True))
     crew = [make_worker(campaign) for _ in range(CROWD)]

@@ -69,6 +69,7 @@ def test_anonymous_visitors_are_sent_to_sign_in(theirs):
     assert everything_stored() == before
 
 
+@pytest.mark.slow
 def test_to_another_publisher_or_an_administrator_the_campaign_does_not_exist(campaign, theirs):
     outsider, before = Publisher(campaign, "owner", is_superuser=True), everything_stored()
     for route in campaign_routes():
@@ -171,6 +172,7 @@ def test_no_address_tells_who_made_a_reading(owner):
             assert "worker_class" not in text, route.name
 
 
+@pytest.mark.slow
 def test_users_text_is_never_markup(owner):
     campaign, script = owner.campaign, "<script>alert(1)</script>"
     owner.api("patch", "", {"name": script, "description": script, "contact": script})

@@ -140,6 +140,7 @@ def stored():
     return {model: list(model.objects.order_by("pk").values()) for model in tables}
 
 
+@pytest.mark.slow
 def test_a_deleted_campaign_keeps_its_money_and_nothing_else(owner, campaign):
     filled(make_campaign(form=FORM))
     others = stored()

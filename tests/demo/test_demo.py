@@ -56,6 +56,7 @@ def test_the_demos_own_city_has_streets_on_which_every_round_is_planned(tmp_path
         (f"--streets={__file__}", "not an OpenStreetMap file"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_one_clear_message_and_starts_nothing(tmp_path, option, cause):
     result = crowdveil(tmp_path, "demo", option)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)

@@ -27,6 +27,7 @@ def postpone_all(campaign):
 
 
 @pytest.mark.parametrize("change", [new_format, cancel_first_stops, postpone_all])
+@pytest.mark.slow
 def test_queries_do_not_grow_with_the_crew(db, change):
     def queries_for(workers):
         campaign = make_campaign()

@@ -34,6 +34,7 @@ def with_offers(campaign):
     return set(campaign.offers.filter(ended_at=None).values_list("worker", flat=True))
 
 
+@pytest.mark.slow
 def test_five_cyclists_near_thirty_tasks_all_get_an_offer(db, policy):
     campaign = thirty_tasks_nearby(policy)
     cyclists = {make_worker(campaign).pk for _ in range(5)}
@@ -44,6 +45,7 @@ def test_five_cyclists_near_thirty_tasks_all_get_an_offer(db, policy):
     assert_books_balance(campaign)
 
 
+@pytest.mark.slow
 def test_one_who_claims_free_travel_and_does_nothing_starves_nobody(db, policy):
     campaign = thirty_tasks_nearby(policy)
     cheat = make_worker(campaign, cost_per_km=0)

@@ -143,6 +143,7 @@ def test_nobody_books_more_than_a_quarter_of_the_budget(campaign, worker):
 
 
 @pytest.mark.parametrize(("readings", "budget"), [(4, 10_000), (40, 800)])
+@pytest.mark.slow
 def test_a_few_proven_accounts_cannot_book_a_campaign_away(campaign, readings, budget):
     lifecycle.change_settings(campaign=campaign, settings={"budget": Decimal(budget)})
     tasks_on(campaign, 40, reward=Decimal(5), readings_wanted=readings)

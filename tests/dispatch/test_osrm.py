@@ -88,6 +88,7 @@ def test_a_failure_to_prepare_is_shown_and_tried_again_later(campaign, server):
 
 
 @pytest.mark.parametrize("limit", [(osrm, "SECONDS"), (on_streets, "MOST_SECONDS")])
+@pytest.mark.slow
 def test_a_server_that_hangs_holds_up_one_round_only(campaign, server, monkeypatch, limit):
     make_task(campaign, reward=0)
     prepare(campaign)

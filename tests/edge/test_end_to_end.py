@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from celery.contrib.testing.worker import start_worker
 
 from crowdveil.celery import app
@@ -40,6 +41,7 @@ def test_a_job_goes_over_http_and_through_celery_to_a_stored_label(
     assert uploaded.allowance == uploaded.sent_bytes > 3072
 
 
+@pytest.mark.slow
 def test_the_web_process_and_the_client_load_neither_torch_nor_numba():
     code = (
         "import sys, django; django.setup(); "

@@ -74,6 +74,7 @@ def test_the_wait_for_a_slot_counts_against_the_node(node, monkeypatch):
     assert node.jobs.get().size == 0
 
 
+@pytest.mark.slow
 def test_a_phone_does_not_ask_a_server_that_has_lately_been_slow_to_answer(node, monkeypatch):
     visitor, take_label = Visitor(node.campaign, SLOW), labelling.take_label
     monkeypatch.setattr(labelling, "take_label", lambda **job: [time.sleep(1), take_label(**job)])
@@ -160,6 +161,7 @@ def test_a_node_with_no_model_still_gives_shares(node):
         ({"version": "old"}, "version"),
     ],
 )
+@pytest.mark.slow
 def test_a_malformed_or_oversized_tensor_is_refused_and_the_job_lives_on(node, change, field):
     visitor = Visitor(node.campaign)
     visitor.post(size=len(GOOD))

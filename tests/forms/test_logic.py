@@ -93,6 +93,7 @@ def random_expression(rng, depth):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_the_two_agree_on_random_expressions(on_the_phone, seed):
     rng = random.Random(seed)
     sources = [random_expression(rng, 3) for _ in range(1500)]
@@ -185,6 +186,7 @@ def test_logic_that_would_take_too_long_is_stopped(work_out):
         ("zh-CN", {"１２。５": 12.5}),
     ],
 )
+@pytest.mark.slow
 def test_numbers_are_read_in_the_phones_own_digits(browser, locale, typed_in):  # noqa: F811
     script = """async (texts) => {
         const {parseNumber} = await import("./forms/numbers.js");

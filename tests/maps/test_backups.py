@@ -32,6 +32,7 @@ def test_a_restored_installation_plans_on_the_map_with_no_cache(campaign, tmp_pa
     assert played.stdout == f"{sizes}\nTrue True\n", played.stderr
 
 
+@pytest.mark.slow
 def test_a_map_that_goes_during_the_dump_is_not_left_without_its_files(
     campaign, tmp_path, monkeypatch
 ):

@@ -55,6 +55,7 @@ def test_one_request_fetches_the_area_around_the_sites(campaign, server):
     ],
     ids=["busy", "refusal", "web page", "hang", "cut short", "remark", "too large"],
 )
+@pytest.mark.slow
 def test_a_failed_download_says_why_and_the_old_map_stays(
     campaign, server, monkeypatch, answer, cause
 ):

@@ -44,6 +44,7 @@ def mean_cost(name, slots):
     return play(slots, np.array(decisions)).cost.mean()
 
 
+@pytest.mark.slow
 def test_the_shipped_perddqn_beats_greedy_and_nears_the_optimum():
     slots = random_slots(np.random.default_rng(7), 60, 12)
     exact, perddqn, greedy = (mean_cost(name, slots) for name in ("exact", "perddqn", "greedy"))

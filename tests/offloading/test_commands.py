@@ -126,6 +126,7 @@ def test_a_plain_function_solves_and_is_checked(crowdveil, offload):
         BINARY.solve("own:half", jobs)
 
 
+@pytest.mark.slow
 def test_the_plug_in_in_the_docs_installs_and_solves(offload, tmp_path, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs/edge.md").read_text()
     (source := tmp_path / "source").mkdir()
@@ -178,6 +179,7 @@ def folder(tmp_path):
     return tmp_path / "photos"
 
 
+@pytest.mark.slow
 def test_train_exits_learns_a_folder_of_photos(crowdveil, folder, tmp_path):
     status, out, err = crowdveil(
         "train-exits", folder, "--out", tmp_path / "m", "--width", 2, "--epochs", 25

@@ -48,6 +48,7 @@ def test_known_equilibria(solver, costs, data, uploads, utilities):
 
 @settings(max_examples=200)
 @given(games)
+@pytest.mark.slow
 def test_nobody_gains_by_leaving_the_equilibrium(game):
     assume(not game.degenerate)
     uploads = GAME.solve("nash", game)

@@ -55,6 +55,7 @@ def use_every_outlet(campaign):
     DiscardedFile.objects.create(name="photos/left.jpg")
 
 
+@pytest.mark.slow
 def test_a_restored_installation_has_every_row_and_photo(campaign, tmp_path, capsys):
     use_every_outlet(campaign)
     wanted = """ApiKey AuditEntry BatchedReading DeletedReading Delivery DiscardedFile Feed

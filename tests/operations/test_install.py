@@ -75,6 +75,7 @@ def installing(home, monkeypatch):
         ({"PIP_CONFIG_FILE": "own.conf"}, {"own.conf": "[global]\nfind-links = /wheels\n"}),
     ],
 )
+@pytest.mark.slow
 def test_pips_own_sources_are_all_that_is_used(installing, variables, files):
     assert installing(variables, files) == (0, [None])
 

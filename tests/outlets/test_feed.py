@@ -51,6 +51,7 @@ def submit(campaign, worker=None, **photos):
     return make_reading(make_task(campaign), worker, answers={"level": 60}, photos=photos)
 
 
+@pytest.mark.slow
 def test_a_copy_misses_nothing(owner, campaign, monkeypatch):
     monkeypatch.setattr(feed, "STAMPS_AT_ONCE", 2)
     rng, copies = random.Random(0), [Copy(owner, 1), Copy(owner, 3)]
@@ -139,6 +140,7 @@ def test_a_query_that_would_miss_something_is_refused(owner, query, field):
     assert faults(owner.api("get", "readings", query)) == [field]
 
 
+@pytest.mark.slow
 def test_a_read_only_key_is_a_viewer_of_one_campaign(owner, campaign):
     ids = add_one_of_everything(campaign) | {"campaign_id": campaign.pk}
     other = make_campaign(owner=owner.user)
@@ -167,6 +169,7 @@ def test_the_dashboard_makes_and_revokes_a_key(owner):
     assert owner.api("get", "keys").json()["results"] == []
 
 
+@pytest.mark.slow
 def test_photos_stream_as_a_zip_that_names_any_that_storage_has_lost(owner, campaign):
     readings = [submit(campaign, view=jpeg()) for _ in range(3)]
     kept, odd, lost = photos = list(Photo.objects.order_by("pk"))

@@ -169,6 +169,7 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("cause", REFUSED)
+@pytest.mark.slow
 def test_what_is_broken_or_past_a_limit_is_refused_with_the_cause(cause):
     with pytest.raises(FileError, match=cause):
         read(REFUSED[cause]())

@@ -165,6 +165,7 @@ def test_a_system_that_a_cell_declares_is_converted(cell):
         ("Asia/Calcutta", 777000, 1435000, (12.97, 77.55)),
     ],
 )
+@pytest.mark.slow
 def test_systems_that_put_the_sites_in_the_time_zone_are_suggested(zone, x, y, place):
     with pytest.raises(AmbiguityError, match="Which system") as asked:
         read(text := f"x,y\n{x},{y}", ZoneInfo(zone))
@@ -245,6 +246,7 @@ def test_gdal_has_only_the_drivers_that_are_allowed():
         confined(read_layers, 0, b"", True, None)
 
 
+@pytest.mark.slow
 def test_no_upload_makes_gdal_read_another_file_or_an_address(tmp_path):
     (other := tmp_path / "other.csv").write_text("name,lat,lon\nPrivate,1.5,2.5\n")
 
@@ -303,6 +305,7 @@ def test_the_process_that_runs_gdal_can_open_nothing(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["shp", "gpkg"])
 @pytest.mark.parametrize("gap", [False, True])
+@pytest.mark.slow
 def test_long_integers_keep_every_digit(tmp_path, suffix, gap):
     numbers = np.array([1234567890123456789, 7, 9007199254740993])
     pyogrio.raw.write(

@@ -42,6 +42,7 @@ def test_an_independent_correct_sampler_passes():
 
 
 @pytest.mark.parametrize("mistake", WRONG)
+@pytest.mark.slow
 def test_a_wrong_sampler_is_caught(mistake):
     assert failures(WRONG[mistake])
 

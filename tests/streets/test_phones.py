@@ -89,6 +89,7 @@ def test_a_phone_finds_the_trips_that_the_server_does(name, city, on_a_phone, tm
         ("route=ferry,duration=2,interval=5", ""),
     ],
 )
+@pytest.mark.slow
 def test_a_phone_keeps_to_each_modes_rules(tags, barrier, draw, on_a_phone):
     """The street lies on the 180th meridian, which must change nothing."""
     lon = 179.996

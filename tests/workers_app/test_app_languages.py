@@ -152,6 +152,7 @@ def test_every_refusal_is_worded_on_the_phone(new_volunteer):
     assert all(re.fullmatch("[^A-Za-z]+(Why)?", words) for words in said), said
 
 
+@pytest.mark.slow
 def test_plurals_and_names_follow_the_language(new_volunteer):
     volunteer = new_volunteer(locale="ar-MA")
     volunteer.open()

@@ -48,6 +48,7 @@ def test_a_step_goes_towards_better_actions_and_keeps_to_its_limit():
     assert means.square().mean() / (2 * 0.1**2) <= 0.05
 
 
+@pytest.mark.slow
 def test_cloning_finds_the_behaviour_under_its_noise():
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), mlp([1, 16, 1])

@@ -61,6 +61,7 @@ def test_a_new_trial_does_not_hide_an_older_one():
     assert len(evidence_in(Log([*days, young])).days) == len(days)
 
 
+@pytest.mark.slow
 def test_a_smaller_crew_covers_less_and_the_classes_are_told_apart(monkeypatch):
     monkeypatch.setattr(asking, "DRAWS", 2)
     quick = CausalSimSettings(kappas=(0.3,), iterations=200, discriminator_steps=2)

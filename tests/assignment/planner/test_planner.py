@@ -53,6 +53,7 @@ def test_no_earlier_plan_can_break_a_rule(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_threads_keep_every_rule_and_repeat_themselves(seed):
     pools, effort = awkward_pools(seed, 1600, 60), Effort(steps=70_000, threads=3)
     first, second = plan(pools, effort), plan(pools, effort)
