@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.generators import SchemaGenerator
 from rest_framework.request import Request
 
+from crowdveil.core.http.schema_generator import SchemaGenerator
 from crowdveil.core.problems import Code, Problem
 
 
