@@ -33,7 +33,7 @@ def open_the_list(volunteer, code):
     volunteer.save_place(BY_THE_MILL)
     volunteer.go("tasks")
     volunteer.tap("Start at a site")
-    volunteer.sees("Suggested")
+    volunteer.sees("come first, shuffled")
 
 
 def send_reading(volunteer):
@@ -44,6 +44,7 @@ def send_reading(volunteer):
 def test_a_volunteer_starts_at_a_site_and_is_offered_the_next(volunteer, campaign, code, tasks):
     make_task(campaign, site=make_site(campaign, name="Lab"), skills=["meter"])
     open_the_list(volunteer, code)
+    volunteer.sees("Suggested")
     assert listed(volunteer)[2:] == ["Quay"]  # too far to shuffle, though nearest the volunteer
     volunteer.tap("Mill")
     volunteer.sees("You seem to be 850")
